@@ -1,0 +1,1 @@
+"""Count every LLM token once."""

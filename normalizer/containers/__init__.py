@@ -1,0 +1,1 @@
+"""Plain objects to requests: wrappers, streams, transcripts and repeats."""

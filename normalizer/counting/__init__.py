@@ -1,0 +1,1 @@
+"""A usage object to five buckets, and the sums that would get them wrong."""

@@ -1,0 +1,13 @@
+"""What the package raises and warns with."""
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the cause and, where there is one, the place."""
+
+
+class ContradictionError(InputError):
+    """The counts contradict each other, and the caller asked for `strict=True`."""
+
+
+class ContradictionWarning(UserWarning):
+    """The counts contradict each other, so a bucket was clamped at 0."""

@@ -1,0 +1,1 @@
+"""Logs to totals, each request once. Nothing here knows a price."""

@@ -1,0 +1,1 @@
+"""Totals to money: rates, reports, statements."""

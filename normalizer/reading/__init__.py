@@ -1,0 +1,1 @@
+"""Text and files to plain objects. Nothing here knows what a token is."""

@@ -1,0 +1,1 @@
+"""Answers for people: HTML, Markdown, CSV and the terminal."""
