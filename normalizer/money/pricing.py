@@ -1,0 +1,143 @@
+"""What a cell costs, exactly, and what in it has no rate."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Final
+
+from msgspec import Struct
+
+from normalizer.counts import BUCKETS, DETAILS, Counts
+from normalizer.ledger.totals import Cell, Share
+from normalizer.money.period import DayCell
+from normalizer.money.rates import EVER, EXACT, FEES, STANDARD, Match, Query, Rates
+
+COSTS: Final = (*BUCKETS, "fees")
+ZERO: Final = Decimal(0)
+
+_BUCKET_COLUMNS = ("input", "cache_read", "cache_write", "output", "reasoning")
+_FEE_COLUMNS = {"web_searches": "web_search_per_1k", "file_searches": "file_search_per_1k"}
+_NEVER_PRICED = {
+    "unassigned": "tokens in the stated total that no field accounts for",
+    "unmetered": "billed by the second or the item, not by the token",
+}
+# The rate to use where a column's own is not given.
+_FALLBACKS = {"reasoning": "output"}
+_TEXT_FALLBACKS = _FALLBACKS | {
+    f"{side}_{medium}": side for side in ("input", "cache_read") for medium in ("image", "video")
+}
+_OWN_IMAGE_RATES = ("openai-images", "openai-realtime")
+_UNITS = {column: Decimal("1e-3") for column in FEES}
+_PER_MILLION = Decimal("1e-6")
+_NO_RATES = Match(problem="no rate table was given")
+
+
+class Unpriced(Struct, frozen=True):
+    """Something that a cost leaves out."""
+
+    model: str | None
+    reason: str
+    tokens: int
+
+
+class Price(Struct):
+    amount: Decimal | None  # None: nothing could be priced
+    by_bucket: dict[str, Decimal]  # every key of COSTS; adds up to `amount`
+    unpriced: list[Unpriced]
+    notes: list[str]
+
+    def add(self, other: "Price") -> None:
+        """Add `other` to this price, in place."""
+        if other.amount is not None:
+            self.amount = EXACT.add(self.amount or ZERO, other.amount)
+            for name, amount in other.by_bucket.items():
+                self.by_bucket[name] = EXACT.add(self.by_bucket[name], amount)
+        self.unpriced += other.unpriced
+        self.notes += other.notes
+
+
+def no_price() -> Price:
+    return Price(None, dict.fromkeys(COSTS, ZERO), [], [])
+
+
+def price(rates: Rates | None, cell: Cell) -> Price:
+    first, *others = share_prices(rates, cell) or [no_price()]
+    for other in others:
+        first.add(other)
+    return first
+
+
+def share_prices(rates: Rates | None, cell: Cell) -> list[Price]:
+    """The price of each share. The fee for the request itself goes to the first."""
+    return [
+        _price_share(rates, cell, share, 0 if index else cell.requests)
+        for index, share in enumerate(cell.shares)
+    ]
+
+
+def charges(counts: Counts) -> Iterable[tuple[str, str, int]]:
+    """Disjoint `(key of COSTS, rate column, count)`, without the zeros."""
+    if not counts.details:
+        return [c for c in zip(BUCKETS, _BUCKET_COLUMNS, counts.buckets, strict=True) if c[2]]
+    plain = Counts(*counts.buckets)
+    special = []
+    for name, count in counts.details.items():
+        if count and name != "tool_use_prompt":
+            if bucket := DETAILS.get(name):
+                setattr(plain, bucket, getattr(plain, bucket) - count)
+            special.append((bucket or "fees", _FEE_COLUMNS.get(name, name), count))
+    return [*charges(plain), *special]
+
+
+def fallbacks(dialect: str) -> dict[str, str]:
+    """The columns that may be left empty, each with the one that then stands in for it."""
+    return _FALLBACKS if dialect in _OWN_IMAGE_RATES else _TEXT_FALLBACKS
+
+
+def _match(rates: Rates | None, cell: Cell, share: Share) -> Match:
+    if rates is None:
+        return _NO_RATES
+    kind, time = cell.kind, cell.time
+    if time is None:
+        start, end = -EVER, EVER
+    else:
+        start, end = time, cell.end if isinstance(cell, DayCell) else time + 1
+    tier = kind.tier or STANDARD
+    return rates.match(
+        Query(share.model, kind.provider, tier, kind.region, start, end, share.size, kind.summed)
+    )
+
+
+def _price_share(rates: Rates | None, cell: Cell, share: Share, requests: int) -> Price:
+    match = _match(rates, cell, share)
+    result = no_price()
+    due = list(charges(share.counts))
+    if match.problem:
+        if due:  # a request that used nothing leaves nothing out
+            tokens = sum(_tokens(column, count) for _, column, count in due)
+            result.unpriced.append(Unpriced(share.model, match.problem, tokens))
+        return result
+    prices = match.prices
+    if requests and ("request_per_1k" in prices or "request_per_1k" in match.disputed):
+        due.append(("fees", "request_per_1k", requests))
+    amount = None if due else ZERO
+    for bucket, column, count in due:
+        if column not in prices and column not in match.disputed:
+            column = fallbacks(cell.kind.dialect).get(column, column)
+        if column in prices:
+            cost = EXACT.multiply(
+                EXACT.multiply(prices[column], count), _UNITS.get(column, _PER_MILLION)
+            )
+            result.by_bucket[bucket] = EXACT.add(result.by_bucket[bucket], cost)
+            amount = cost if amount is None else EXACT.add(amount, cost)
+            continue
+        reason = _NEVER_PRICED.get(column, f"no {column} rate")
+        if column in match.disputed:
+            reason = f"listed at different {column} rates"
+        result.unpriced.append(Unpriced(share.model, reason, _tokens(column, count)))
+    result.amount = amount
+    result.notes += match.notes
+    return result
+
+
+def _tokens(column: str, count: int) -> int:
+    return 0 if column in FEES or column == "unmetered" else count
