@@ -17,8 +17,11 @@ def in_hours(hours: Hours, time: int) -> bool:
     return any(start <= second < end for start, end in hours)
 
 
-def read_hours(clock: str, weekdays: Iterable[int] = EVERY_DAY) -> Hours:
-    """Spans such as "16:30-00:30" on the given days (1 is Monday). Equal ends mean all day."""
+def read_hours(clock: str, weekdays: Iterable[int] = EVERY_DAY, offset: int = 0) -> Hours:
+    """Spans such as "16:30-00:30" on the given days (1 is Monday). Equal ends mean all day.
+
+    The clock is UTC. The weekdays are those of a zone `offset` seconds ahead of it.
+    """
     spans = []
     for text in _items(clock) or ["0-0"]:
         match = re.fullmatch(f"{_CLOCK}-{_CLOCK}", text)
@@ -28,12 +31,14 @@ def read_hours(clock: str, weekdays: Iterable[int] = EVERY_DAY) -> Hours:
             raise ValueError(f"{text!r} is not a span of hours such as 16:30-00:30")
         start, end = ends
         spans += [(start, end)] if start < end else [(0, end), (start, DAY)]
-    return tuple(
-        ((day - 1) * DAY + start, (day - 1) * DAY + end)
-        for day in weekdays
+    midnights = [(day - 1 + week) * DAY - offset for day in weekdays for week in (-7, 0, 7)]
+    shared = (
+        (max(day * DAY + start, midnight), min(day * DAY + end, midnight + DAY))
+        for day in range(7)
         for start, end in spans
-        if start < end
+        for midnight in midnights
     )
+    return tuple((start, end) for start, end in shared if start < end)
 
 
 def read_weekdays(text: str) -> list[int]:

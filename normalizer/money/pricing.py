@@ -88,7 +88,7 @@ def charges(counts: Counts) -> Iterable[tuple[str, str, int]]:
     return [*charges(plain), *special]
 
 
-def fallbacks(dialect: str) -> dict[str, str]:
+def fallbacks(dialect: str = "") -> dict[str, str]:
     """The columns that may be left empty, each with the one that then stands in for it."""
     return _FALLBACKS if dialect in _OWN_IMAGE_RATES else _TEXT_FALLBACKS
 
@@ -117,11 +117,11 @@ def _price_share(rates: Rates | None, cell: Cell, share: Share, requests: int) -
             result.unpriced.append(Unpriced(share.model, match.problem, tokens))
         return result
     prices = match.prices
-    if requests and ("request_per_1k" in prices or "request_per_1k" in match.disputed):
+    if requests and ("request_per_1k" in prices or "request_per_1k" in match.barred):
         due.append(("fees", "request_per_1k", requests))
     amount = None if due else ZERO
     for bucket, column, count in due:
-        if column not in prices and column not in match.disputed:
+        if column not in prices and column not in match.barred:
             column = fallbacks(cell.kind.dialect).get(column, column)
         if column in prices:
             cost = EXACT.multiply(
@@ -130,9 +130,7 @@ def _price_share(rates: Rates | None, cell: Cell, share: Share, requests: int) -
             result.by_bucket[bucket] = EXACT.add(result.by_bucket[bucket], cost)
             amount = cost if amount is None else EXACT.add(amount, cost)
             continue
-        reason = _NEVER_PRICED.get(column, f"no {column} rate")
-        if column in match.disputed:
-            reason = f"listed at different {column} rates"
+        reason = _NEVER_PRICED.get(column) or match.barred.get(column, f"no {column} rate")
         result.unpriced.append(Unpriced(share.model, reason, _tokens(column, count)))
     result.amount = amount
     result.notes += match.notes

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from fnmatch import fnmatchcase
+from functools import cache
 from math import gcd
 from typing import Final
 
@@ -28,6 +30,14 @@ RATE_COLUMNS: Final = (
     *("input", "cache_read", "cache_write", "cache_write_1h", "cache_write_12h"),
     *("output", "reasoning", *MODALITIES, "citation", *FEES),
 )
+_PROVIDERS = {
+    "google": re.compile(r"gemini|vertex(_ai.*)?|google-vertex.*"),
+    "bedrock": re.compile(r"aws|amazon-bedrock|bedrock_converse"),
+    "azure": re.compile(r"azure_(ai|text)"),
+    "openai": re.compile(r"text-completion-openai"),
+    "cohere": re.compile(r"cohere_chat"),
+    "xai": re.compile(r"x-ai"),
+}
 _DATE_SUFFIX = re.compile(r"[-@]20\d\d(-?)(?:0[1-9]|1[0-2])\1[0-3]\d(?:-v\d+:\d+)?$")
 
 
@@ -44,6 +54,8 @@ class Rate(Struct, frozen=True):
     above: int = 0
     hours: Hours = ()  # when set, the row replaces the all-day one during these hours
     listing: str = ""  # a public file can list one model several times, even for one provider
+    problem: str | None = None  # why the row has no prices
+    barred: dict[str, str] = {}  # as in Match
 
 
 class Match(Struct, frozen=True):
@@ -52,7 +64,7 @@ class Match(Struct, frozen=True):
     prices: dict[str, Decimal] = {}
     problem: str | None = None
     notes: tuple[str, ...] = ()
-    disputed: frozenset[str] = frozenset()  # columns on which the listings disagree
+    barred: dict[str, str] = {}  # missing columns that no other may stand in for, and why
 
 
 class Query(Struct, frozen=True):
@@ -137,9 +149,14 @@ class Rates:
         return own or [row for row in rows if None in (row.provider, provider)]
 
 
-def _fits(pattern: str, name: str) -> bool:
-    from fnmatch import fnmatchcase
+@cache
+def provider_name(written: str) -> str:
+    """Our name for a provider that price lists call something else."""
+    name = written.lower()
+    return next((ours for ours, names in _PROVIDERS.items() if names.fullmatch(name)), name)
 
+
+def _fits(pattern: str, name: str) -> bool:
     return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", pattern))  # only * is special
 
 
@@ -160,16 +177,20 @@ def _agree(rows: list[Rate], query: Query, notes: tuple[str, ...]) -> Match:
     prices = {column: price for match in matches for column, price in match.prices.items()}
     if any(m.prices.get(key) != prices.get(key) for m in matches for key in ("input", "output")):
         return Match(problem=f"listed at different prices ({_some(listings)})")
-    disputed = {key for m in matches for key, price in m.prices.items() if price != prices[key]}
+    barred = {key: why for m in matches for key, why in m.barred.items() if key not in prices}
+    for key in {key for m in matches for key, price in m.prices.items() if price != prices[key]}:
+        barred[key] = f"listed at different {key} rates ({_some(listings)})"
     if query.provider is None and rows[0].provider:
         listed = _some(row.provider or "" for row in rows)
         notes += (f"{query.model} has no known provider, and is priced as listed by {listed}.",)
-    agreed = {column: price for column, price in prices.items() if column not in disputed}
-    return Match(agreed, None, notes + matches[0].notes, frozenset(disputed))
+    agreed = {column: price for column, price in prices.items() if column not in barred}
+    return Match(agreed, None, notes + matches[0].notes, barred)
 
 
 def _choose(listed: list[Rate], query: Query) -> Match:
     """The one row of a listing that is in force."""
+    if listed[0].problem:
+        return Match(problem=listed[0].problem)
     rows = [row for row in listed if row.tier == query.tier]
     if not rows:
         return Match(problem=f"no rate for the {query.tier} tier")
@@ -198,7 +219,7 @@ def _choose(listed: list[Rate], query: Query) -> Match:
     if not row.prices:
         above = f" above {row.above:,} input tokens" if row.above else ""
         return Match(problem=f"the rates are blank for the {row.tier} tier{above}")
-    return Match(row.prices, notes=_threshold_notes(listed, row, query))
+    return Match(row.prices, None, _threshold_notes(listed, row, query), row.barred)
 
 
 def _threshold_notes(listed: list[Rate], row: Rate, query: Query) -> tuple[str, ...]:

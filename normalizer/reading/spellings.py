@@ -225,7 +225,7 @@ def _in_words(text: str) -> tuple[datetime, bool]:
         raise ValueError(text)  # dateutil would swap the day and the month to make it fit
     text = re.sub(r"(?:GMT|UTC)(?=[-+]\d)", "", text)  # dateutil reads GMT+2 as behind GMT
     one, two = (
-        parse(text, default=datetime(*default), tzinfos=offset)  # type: ignore[arg-type]  # noqa: DTZ001
+        parse(text, default=datetime(*default), tzinfos=offset)  # noqa: DTZ001
         for default in ((2000, 1, 1), (2004, 3, 2))
     )
     if (one.year, one.month) != (two.year, two.month):

@@ -1,0 +1,136 @@
+"""A log's figures: tokens and cost by group, and all that they leave out."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from msgspec import Struct, field
+
+from normalizer.counts import Counts
+from normalizer.errors import InputError
+from normalizer.ledger.totals import Cell, Totals
+from normalizer.money.period import KEYS, Period, group_key, select
+from normalizer.money.pricing import ZERO, Price, price, share_prices
+from normalizer.money.rates import EXACT, Rates
+from normalizer.money.what_ifs import cache_saving, pooled
+
+Keys = tuple[str | None, ...]
+
+
+class Row(Struct):
+    keys: Keys = ()  # one for each key grouped by; None where the records have no value
+    requests: int = 0
+    counts: Counts = field(default_factory=Counts)
+    cost: Decimal | None = None  # of what could be priced; None if nothing could
+    cost_by_bucket: dict[str, Decimal] = {}  # every key of COSTS, or none when `cost` is None
+    unpriced_requests: int = 0  # requests of which any part is unpriced
+    complete: bool = True  # `cost` covers all of `counts`
+
+    def add(self, counts: Counts, priced: Price) -> None:
+        self.counts.add(counts)
+        if priced.unpriced:
+            self.complete = False
+        if priced.amount is None:
+            return
+        if self.cost is None:
+            self.cost, self.cost_by_bucket = priced.amount, priced.by_bucket.copy()
+            return
+        self.cost = EXACT.add(self.cost, priced.amount)
+        for name, amount in priced.by_bucket.items():
+            if amount is not ZERO:
+                self.cost_by_bucket[name] = EXACT.add(self.cost_by_bucket[name], amount)
+
+
+class Omission(Struct):
+    """One reason why some of a model's usage is unpriced. A request can be in several."""
+
+    model: str | None
+    reason: str
+    requests: int = 0
+    tokens: int = 0
+
+
+class LeftOut(Struct):
+    requests: int
+    tokens: int
+
+
+class Report(Struct):
+    by: tuple[str, ...]
+    rows: list[Row]
+    total: Row
+    currency: str | None
+    unpriced: list[Omission]  # the most tokens first
+    notes: list[str]
+    outside: LeftOut  # before or after the range
+    undated: LeftOut  # without a time, so that the range cannot place them
+    cache_hit_rate: Decimal | None  # cache reads as a fraction of all input
+    cache_saving: Decimal | None  # negative where the writes cost more than the reads saved
+    cache_saving_omits: int  # requests that used the cache, and whose saving is unknown
+
+
+def report(totals: Totals, by: Sequence[str], rates: Rates | None, period: Period) -> Report:
+    """Group and price a log. Its cells must be at least as fine as `period.grain` asks."""
+    known = group_keys(totals)
+    for key in by:
+        if totals.cells and key not in known:
+            raise InputError(f"No record has {key!r}. Group by any of: {', '.join(known)}.")
+    selection = select(totals.cells, period)
+    pool = pooled(selection.inside)
+    (total,) = _group(pool, (), rates, period) or [Row()]
+    unpriced, notes = _omissions(pool, rates)
+    counts = total.counts
+    return Report(
+        tuple(by),
+        _group(selection.inside, by, rates, period),
+        total,
+        rates.currency if rates else None,
+        unpriced,
+        notes,
+        _left_out(selection.outside),
+        _left_out(selection.undated),
+        Decimal(counts.input_cache_read) / counts.total_input if counts.total_input else None,
+        *cache_saving(pool, rates),
+    )
+
+
+def group_keys(totals: Totals) -> list[str]:
+    """Everything that this log can be grouped by."""
+    tags = {name for cell in totals.cells for name, _ in cell.kind.tags}
+    return [*KEYS, *sorted(tags.difference(KEYS))]
+
+
+def _group(cells: list[Cell], by: Sequence[str], rates: Rates | None, period: Period) -> list[Row]:
+    rows: dict[Keys, Row] = {}
+    for cell in cells:
+        prices = share_prices(rates, cell)
+        for share, priced in zip(cell.shares, prices, strict=True):
+            keys = tuple([group_key(cell, share, key, period) for key in by])
+            if (row := rows.get(keys)) is None:
+                row = rows[keys] = Row(keys)
+            row.add(share.counts, priced)
+            if priced is prices[0]:
+                row.requests += cell.requests
+                if any(part.unpriced for part in prices):
+                    row.unpriced_requests += cell.requests
+    # A missing value sorts last.
+    return sorted(rows.values(), key=lambda row: ["1" if k is None else "0" + k for k in row.keys])
+
+
+def _omissions(cells: list[Cell], rates: Rates | None) -> tuple[list[Omission], list[str]]:
+    omissions: dict[tuple[str | None, str], Omission] = {}
+    notes = set(rates.notes if rates else ())
+    for cell in cells:
+        whole = price(rates, cell)
+        notes.update(whole.notes)
+        for item in whole.unpriced:
+            key = item.model, item.reason
+            omissions.setdefault(key, Omission(*key)).tokens += item.tokens
+        for key in {(item.model, item.reason) for item in whole.unpriced}:
+            omissions[key].requests += cell.requests
+    ranked = sorted(omissions.values(), key=lambda o: (-o.tokens, o.model or "", o.reason))
+    return ranked, sorted(notes)
+
+
+def _left_out(cells: list[Cell]) -> LeftOut:
+    tokens = sum(share.counts.total for cell in cells for share in cell.shares)
+    return LeftOut(sum(cell.requests for cell in cells), tokens)
