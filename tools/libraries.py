@@ -1,0 +1,46 @@
+"""The pure Python that the page loads: the standard library and our dependencies."""
+
+from tools import PYODIDE, Files
+from tools.archives import read_zip
+from tools.bytecode import compiled
+
+# Standard modules of no use in the page. Everything else ships.
+UNUSED = """
+    __hello__ __phello__ _pydatetime _pyio _pyrepl antigravity argparse bdb cProfile cmd code
+    compileall configparser ctypes dbm doctest email/mime filecmp fileinput ftplib getopt getpass
+    http imaplib mailbox mimetypes modulefinder multiprocessing netrc optparse pdb pickletools
+    plistlib poplib profile pstats pty py_compile pyclbr pydoc rlcompleter runpy sched shelve
+    smtplib socketserver sqlite3 symtable tabnanny this timeit tomllib trace tracemalloc tty
+    unittest urllib/request urllib/robotparser wave webbrowser wsgiref xml xmlrpc zipapp
+"""
+# Of these packages, only the modules that start like this load at once; the rest are extras.
+PARTLY_AT_START = {
+    "email": ("__init__",),
+    "encodings": ("__init__", "aliases", "ascii", "cp437", "latin_1", "raw_", "unicode_", "utf_"),
+}
+
+
+def library_and_extras(at_start: list[Files], later: list[Files]) -> tuple[Files, Files]:
+    """What loads at the start, and what loads when it is first needed."""
+    unused = tuple(module + end for module in UNUSED.split() for end in (".py", "/"))
+    standard = read_zip(PYODIDE / "python_stdlib.zip")
+    files = {name: data for name, data in standard.items() if not name.startswith(unused)}
+    rare = {name: files.pop(name) for name in list(files) if _can_wait(name)}
+    return (
+        compiled(files | _site_packages(at_start), docstrings=False),
+        compiled(rare | _site_packages(later), docstrings=False),
+    )
+
+
+def _can_wait(name: str) -> bool:
+    folder, _, module = name.partition("/")
+    return folder in PARTLY_AT_START and not module.startswith(PARTLY_AT_START[folder])
+
+
+def _site_packages(distributions: list[Files]) -> Files:
+    return {
+        f"site-packages/{name}": data
+        for files in distributions
+        for name, data in files.items()
+        if ".dist-info/" not in name and not name.endswith((".pyi", ".typed"))
+    }
