@@ -16,7 +16,15 @@ from normalizer.money.pricing import fallbacks
 from normalizer.money.rates import Rate, Rates, provider_name
 
 # What reading a value of an unexpected shape raises.
-_MISSHAPEN = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
+_MISSHAPEN = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RecursionError,
+    re.error,
+)
 _ROUTED = re.compile(r"(global|us|us-gov|eu|apac|au|jp|ca)\.")
 
 
@@ -71,6 +79,8 @@ def _rows(listing: Listing, model: str) -> list[Rate]:
         for row in rows
         if row.prices.get(column) not in (None, row.prices.get(plain))
     }
+    if provider == "perplexity" and "sonar" in model:
+        special["request_per_1k"] = "Perplexity adds a request fee, and no single one is listed"
     # Such a Bedrock id names its own routing, and its rates hold the uplift.
     routed = provider == "bedrock" and _ROUTED.match(model)
     return [

@@ -55,7 +55,7 @@ def what_ifs(totals: Totals, rates: Rates | None, period: Period) -> list[WhatIf
         extra = price(rates, cell)
         copies.add(cell.requests, _tokens(cell), None if extra.unpriced else extra.amount or ZERO)
     changes = [effect for effect in (*found, copies) if effect.tokens or effect.cost]
-    return sorted(changes, key=lambda effect: (-abs(effect.cost or 0), -abs(effect.tokens)))
+    return sorted(changes, key=lambda effect: (-abs(effect.cost or ZERO), -abs(effect.tokens)))
 
 
 def cache_saving(cells: Iterable[Cell], rates: Rates | None) -> tuple[Decimal | None, int]:

@@ -38,8 +38,10 @@ class Sheet(Struct):
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # A short table gives too little evidence to choose among every code page there is.
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    # A short table is too little evidence for the library's own ranking, which can prefer
+    # Windows-1252 to valid UTF-8, so its test for odd-looking text is off.
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if best is None:
         raise InputError("The file is not text in a known encoding. Save it as CSV UTF-8.")
     return str(best)

@@ -1,6 +1,7 @@
 """genai-prices' data.json: US dollars per million tokens, in a list of providers."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from normalizer.ledger.totals import DAY
@@ -25,6 +26,12 @@ for _medium in ("audio", "image", "video"):
     _COLUMNS[f"input_{_medium}_mtok"] = f"input_{_medium}"
     _COLUMNS[f"output_{_medium}_mtok"] = f"output_{_medium}"
     _COLUMNS[f"cache_{_medium}_read_mtok"] = f"cache_read_{_medium}"
+_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "equals": str.__eq__,
+    "starts_with": str.startswith,
+    "ends_with": str.endswith,
+    "contains": str.__contains__,
+}
 _WEEK: Hours = ((0, 7 * DAY),)
 
 
@@ -35,20 +42,35 @@ def listings(providers: list[Entry]) -> Iterator[Listing]:
         for source in (provider["id"], *(provider.get("fallback_model_providers") or ())):
             for model in models.get(source, ()):
                 # Within a provider, the file's rule is that the first match wins.
-                names = [name for name in _names(model["match"]) if name not in taken]
+                spelled = _names(model, bedrock=source == "aws")
+                names = [name for name in spelled if name not in taken]
                 taken.update(names)
                 yield Listing(
                     f"{provider['id']}/{model['id']}", provider["id"], names, model, _rows
                 )
 
 
-def _names(clause: Entry) -> Iterator[str]:
-    """The names that a clause spells out in full. What else it would match is another model."""
-    for test in ("equals", "starts_with", "ends_with", "contains"):
-        if test in clause:
-            yield clause[test].lower()
-    for inner in clause.get("or", ()):
-        yield from _names(inner)
+def _names(model: Entry, *, bedrock: bool) -> list[str]:
+    """The matching names that the entry spells out in full. Others may be another model."""
+    spelled = [name.lower() for name in (model["id"], *_literals(model["match"]))]
+    if bedrock:  # its ids end in a version, which the file leaves off
+        spelled += [name + first for name in spelled for first in ("-v1", "-v1:0", ":0")]
+    return [name for name in spelled if _matches(model["match"], name)]
+
+
+def _literals(clause: Entry) -> Iterator[str]:
+    yield from (clause[test] for test in _TESTS if test in clause)
+    for inner in (*clause.get("or", ()), *clause.get("and", ())):
+        yield from _literals(inner)
+
+
+def _matches(clause: Entry, name: str) -> bool:
+    for group, combine in (("or", any), ("and", all)):
+        if group in clause:
+            return combine(_matches(inner, name) for inner in clause[group])
+    if "regex" in clause:
+        return re.search(clause["regex"], name) is not None
+    return any(test(name, clause[key].lower()) for key, test in _TESTS.items() if key in clause)
 
 
 def _rows(model: Entry) -> Iterator[Rate]:
