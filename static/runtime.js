@@ -2,6 +2,15 @@
 
 const ASSETS = new URL(".", import.meta.url).href;
 
+// A Content-Security-Policy in a meta tag binds a worker only if it starts from a blob. The import
+// is dynamic because Firefox sends a blob's static imports past the service worker.
+const BOOTSTRAP_SOURCE = `
+  const worker = import(${JSON.stringify(`${ASSETS}worker.js`)});
+  const failure = "Could not download worker.js. Check the connection and try again.";
+  worker.catch(() => postMessage({ failure }));
+  onmessage = ({ data }) => worker.then(({ receive }) => receive(data), () => {});`;
+const BOOTSTRAP = URL.createObjectURL(new Blob([BOOTSTRAP_SOURCE], { type: "text/javascript" }));
+
 /**
  * Start Python. `ask(message, {files, extras})` resolves to app.handle's reply, in the order asked.
  * After onFailure, the next ask starts a fresh Python, which remembers nothing.
@@ -13,14 +22,11 @@ export function start({ onProgress, onFailure }) {
   let offline = null;
 
   function spawn() {
-    // A Content-Security-Policy in a meta tag binds a worker only if it starts from a blob.
-    const source = `import ${JSON.stringify(`${ASSETS}worker.js`)};`;
-    const script = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-    worker = new Worker(script, { type: "module" });
+    worker = new Worker(BOOTSTRAP, { type: "module" });
     worker.onmessage = ({ data }) => receive(data);
     worker.onerror = (event) => {
       event.preventDefault();
-      fail(`Python stopped: ${event.message || "its script could not be downloaded"}.`);
+      fail(`Python stopped unexpectedly: ${event.message || "its worker could not start"}`);
     };
   }
 

@@ -14,11 +14,11 @@ let pyodide, handle, extrasLoaded;
 let mounts = 0;
 let queue = boot().catch((error) => fail(`Python could not start: ${error.message}`));
 
-onmessage = ({ data }) => {
+export function receive(ask) {
   queue = queue
-    .then(() => answer(data))
+    .then(() => answer(ask))
     .catch((error) => fail(`Python stopped unexpectedly: ${error.message}`));
-};
+}
 
 /** The page ends this worker when it hears of a failure, so nothing runs after one. */
 function fail(failure) {
@@ -69,6 +69,10 @@ async function boot() {
   const requirements = pyodide.toPy(paths.map((path) => `emfs:${path}`));
   await pyodide.pyimport("micropip").install.callKwargs(requirements, { deps: false });
   handle = pyodide.pyimport("app").handle;
+
+  const gc = pyodide.pyimport("gc");
+  gc.freeze();
+  gc.enable();
 }
 
 async function loadExtras() {

@@ -18,6 +18,8 @@ PARTLY_AT_START = {
     "email": ("__init__",),
     "encodings": ("__init__", "aliases", "ascii", "cp437", "latin_1", "raw_", "unicode_", "utf_"),
 }
+# Start-up makes almost no garbage, so looking for it is wasted. The worker turns it back on.
+SITE_CUSTOMIZE = {"sitecustomize.py": b"import gc; gc.disable()"}
 
 
 def library_and_extras(at_start: list[Files], later: list[Files]) -> tuple[Files, Files]:
@@ -27,7 +29,7 @@ def library_and_extras(at_start: list[Files], later: list[Files]) -> tuple[Files
     files = {name: data for name, data in standard.items() if not name.startswith(unused)}
     rare = {name: files.pop(name) for name in list(files) if _can_wait(name)}
     return (
-        compiled(files | _site_packages(at_start), docstrings=False),
+        compiled(files | SITE_CUSTOMIZE | _site_packages(at_start), docstrings=False),
         compiled(rare | _site_packages(later), docstrings=False),
     )
 

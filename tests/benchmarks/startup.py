@@ -49,6 +49,7 @@ def cold_start(playwright, url):
     # The offline copy is made after the page is ready, and is no part of its download.
     page = browser.new_page(service_workers="block")
     page.add_init_script(WATCH_FOR_READY)
+    page.wait_for_timeout(500)  # The browser is still busy with its own start.
     page.goto(url)
     return browser, page, page.evaluate("ready")
 

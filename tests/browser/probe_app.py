@@ -1,5 +1,6 @@
 """Stands in for app.py, to test the runtime apart from the page."""
 
+import gc
 import importlib
 import json
 import os
@@ -13,6 +14,10 @@ def handle(message):
 
 def echo(value):
     return value
+
+
+def collects_garbage():
+    return gc.isenabled()
 
 
 def complain(text):

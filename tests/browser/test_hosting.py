@@ -115,7 +115,7 @@ def test_an_open_tab_keeps_its_own_build(page, host):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("worker.js", "could not be downloaded"),
+        ("worker.js", "Could not download worker.js"),
         ("pyodide.asm.js", "Could not download pyodide.asm.js"),
         ("pyodide.asm.wasm", "Could not download pyodide.asm.wasm"),
         ("library.pack", "Could not download library.pack"),

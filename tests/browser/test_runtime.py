@@ -50,6 +50,10 @@ def test_early_asks_wait_and_each_gets_its_own_reply(page):
     assert page.evaluate(asks) == [1, "é😀", 3]
 
 
+def test_garbage_is_collected_once_python_has_started(page):
+    assert ask(page, "collects_garbage")
+
+
 def test_an_exception_rejects_only_its_ask_and_a_crash_starts_a_fresh_python(page):
     message = "python.ask({do: 'complain', text: 'two\\nlines'}).catch((error) => error.message)"
     assert page.evaluate(message) == "two\nlines"
