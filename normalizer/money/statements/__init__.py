@@ -1,0 +1,1 @@
+"""Statements from vendors, clouds and spreadsheets, read into one kind of line."""
