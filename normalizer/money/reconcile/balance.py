@@ -20,7 +20,7 @@ from normalizer.money.reconcile.routing import Part, parts, route
 from normalizer.money.reconcile.search import search
 from normalizer.money.reconcile.sections import Section, label, zone_of
 from normalizer.money.reconcile.shifts import shift_theories
-from normalizer.money.reconcile.theories import theories
+from normalizer.money.reconcile.theories import FITTED, theories
 from normalizer.money.reconcile.verdict import show
 from normalizer.money.statements.lines import MONEY, Line
 
@@ -96,7 +96,8 @@ def _near_misses(fits: Iterable[Fit]) -> list[str]:
         causes.title(fit.terms[0])
         for fit in fits
         if len(fit.terms) == 1
-        and fit.terms[0].invited(fit.pairs)
+        and fit.terms[0].theory.remote < FITTED
+        and not fit.terms[0].theory.shift
         and any(pair.is_open for pair in fit.pairs)
     )
     if not names:

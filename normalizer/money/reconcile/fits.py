@@ -11,11 +11,11 @@ from normalizer.money.amounts import trim
 from normalizer.money.pricing import ZERO
 from normalizer.money.reconcile.pairs import Pair
 from normalizer.money.reconcile.routing import Source
-from normalizer.money.reconcile.theories import Change, Theory, ours, summed
+from normalizer.money.reconcile.theories import FAR_FETCHED, FITTED, Change, Theory, ours, summed
 
 # A fit is believed when its chance, times the odds against it, is at most 1.
-_INVITED, _UNINVITED, _SHIFT, _FACTOR = 20, 100, 1000, 50
-_ONE_MODEL, _SECOND_CAUSE, _TWO_ROWS = 50, 25, 10
+_INVITED, _UNINVITED, _UNLIKELY = 50, 200, 1000
+_ONE_MODEL, _SECOND_CAUSE, _TWO_ROWS = 25, 4, 10
 
 
 class Scope(Struct, frozen=True):
@@ -101,7 +101,7 @@ def fit_factor(scope: Scope, other: Term | None, pairs: list[Pair]) -> Fit | Non
     chance *= min(_chance(pair, bases[pair].scaleb(-places)) for pair in effects)
     theory = _factor(rate, lambda pair: {s: trim(rate * size) for s, size in base(pair).items()})
     terms = [*([other] if other else []), Term(theory, scope)]
-    odds = _odds(terms, list(bases)) / _UNINVITED * _FACTOR * (_TWO_ROWS if spare == 2 else 1)
+    odds = _odds(terms, list(bases)) * (_TWO_ROWS if spare == 2 else 1)
     return Fit(terms, list(bases), chance * odds)
 
 
@@ -110,7 +110,7 @@ def _factor(rate: Decimal, change: Callable[[Pair], Change]) -> Theory:
     fix = f"Multiply the rates by {(1 + rate).normalize():f}"
     fix += "." if rate < 0 else ", unless the difference is tax, a currency or a reseller's margin."
     name = f"Uniform {word} of {abs(100 * rate).normalize():f}%"
-    return Theory(f"uniform-{word}", name, "neither", fix, change, remote=2)
+    return Theory(f"uniform-{word}", name, "neither", fix, change, lambda _: True, FITTED)
 
 
 def _chance(pair: Pair, distance: Decimal) -> float:
@@ -120,9 +120,12 @@ def _chance(pair: Pair, distance: Decimal) -> float:
 
 
 def _odds(terms: list[Term], pairs: list[Pair]) -> float:
-    odds = prod(
-        _SHIFT if term.theory.shift else _INVITED if term.invited(pairs) else _UNINVITED
-        for term in terms
-    )
-    odds *= _ONE_MODEL if terms[0].scope.one_model else 1
-    return odds * (_SECOND_CAUSE if len(terms) > 1 else 1)
+    odds = _SECOND_CAUSE if len(terms) > 1 else 1
+    for term in terms:
+        if term.theory.shift or term.theory.remote == FAR_FETCHED:
+            odds *= _UNLIKELY
+        else:
+            odds *= _INVITED if term.invited(pairs) else _UNINVITED
+    # In rows that hold several providers, each of them had a try.
+    odds *= max((len({provider for provider, _ in pair.sources}) for pair in pairs), default=1)
+    return odds * (_ONE_MODEL if terms[0].scope.one_model else 1)

@@ -17,6 +17,7 @@ from normalizer.money.reconcile.result import Side
 from normalizer.money.reconcile.routing import Source
 
 Change = dict[Source, Decimal]  # theirs minus ours, if the theory is true
+PLAIN, RESHAPED, FITTED, FAR_FETCHED = range(4)
 
 
 class Theory(Struct, eq=False):
@@ -26,7 +27,7 @@ class Theory(Struct, eq=False):
     fix: str
     change: Callable[[Pair], Change]
     invited: Callable[[Kind], bool] = lambda kind: False
-    remote: int = 0  # of two that fit equally, the less remote is named
+    remote: int = PLAIN  # of two that fit equally, the less remote is named
     shift: int = 0  # seconds by which the statement's days start later
 
 
@@ -60,10 +61,12 @@ def theories(rates: Rates | None) -> list[Theory]:
         )
         found.append(theory)
         if mistake.code.endswith("-subtracted"):  # the same sum as a log that counts twice
-            theory.remote = 3
+            theory.remote = FAR_FETCHED
         elif mistake.code.endswith("-counted-twice"):  # what a log drops cannot be recomputed
             fix = f"Whatever wrote the log has reshaped the provider's counts. {mistake.fix}"
-            found.append(Theory(mistake.code, mistake.name, "log", fix, _negated(change), remote=1))
+            found.append(
+                Theory(mistake.code, mistake.name, "log", fix, _negated(change), remote=RESHAPED)
+            )
     fix = "Count each request id once, at its final value."
     found.append(
         Theory("duplicates-counted", "Duplicates counted", "statement", fix, copies, lambda _: True)
@@ -72,13 +75,17 @@ def theories(rates: Rates | None) -> list[Theory]:
         name = f"Tier ignored: billed as {tier}, with no tier in the log"
         change = recount(partial(_at_tier, tier))
         fix = "Write each request's service tier into the log."
-        found.append(Theory("tier-ignored", name, "log", fix, change, remote=3))
+        found.append(Theory("tier-ignored", name, "log", fix, change, remote=FAR_FETCHED))
     name = "Long-lived writes at the short rate: the log gives no lifetime"
     fix = "Keep the split of cache writes by lifetime in the log."
-    found.append(Theory("long-writes-at-short-rate", name, "log", fix, recount(_long), remote=3))
+    found.append(
+        Theory("long-writes-at-short-rate", name, "log", fix, recount(_long), remote=FAR_FETCHED)
+    )
     name = "A provider or a model that the statement leaves out"
     fix = "Add its statement, or give this one a provider and a model column."
-    found.append(Theory("models-only-in-log", name, "log", fix, cache(_negated(ours)), remote=3))
+    found.append(
+        Theory("models-only-in-log", name, "log", fix, cache(_negated(ours)), remote=FAR_FETCHED)
+    )
     return found
 
 

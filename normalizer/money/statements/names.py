@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from unicodedata import normalize
 
 # The first that fits wins, because "Azure OpenAI" is billed by Azure.
 _PROVIDERS = {
@@ -16,18 +17,19 @@ _PROVIDERS = {
     **{name: f"^{name}" for name in ("deepseek", "mistral", "groq", "perplexity", "cohere")},
 }
 _EVERY = ("", "all", "allmodels", "allproviders", "na", "none", "null")
-_CHARGE = re.compile(
-    r"(?<![a-z])(tax|taxe|vat|gst|credit|refund|rebate|discount|promotion|adjustment|rounding|fee"
-    r"|subscription|seat|support|commitment|purchase|provisioned|container|storage|vector.store"
-    r"|code.(execution|interpreter))s?(?![a-z])",
-    re.I,
+_CHARGES = "tax|taxe|vat|gst|credit|refund|rebate|discount|promotion|adjustment|rounding|storage"
+# Beside a model's name, these are as likely to be a team or a kind of usage.
+_SERVICES = (
+    "fee|subscription|seat|support|commitment|purchase|provisioned|container|vector.store"
+    "|code.execution|code.interpreter"
 )
 _DATE = re.compile(r"[-@ ](20\d\d)-?(\d\d)-?(\d\d)(?!\d)")
 
 
+@lru_cache(maxsize=4096)
 def squash(text: str) -> str:
     """Letters and digits only, so that `amount.value`, `Amount Value` and `amountValue` meet."""
-    return re.sub(r"[\W_]", "", text.lower())
+    return re.sub(r"[\W_]", "", normalize("NFKC", text).lower())
 
 
 def provider_name(text: str) -> str | None:
@@ -41,12 +43,14 @@ def model_name(text: str) -> str | None:
     return None if squash(text) in _EVERY else text
 
 
-def is_charge(text: str) -> bool:
+def is_charge(text: str, beside_model: bool = False) -> bool:
     """Whether the words name something other than a model's tokens."""
     if re.match(r"ft[:-]", text):  # a fine-tuned model's name holds words of the user's own
         return False
-    usage = re.search(r"token|input|output|[a-z]-\d", text, re.I)
-    return bool(_CHARGE.search(text)) and (not usage or "storage" in text.lower())
+    usage = re.search(r"token|usage|input|output|[a-z]-\d", text, re.I)
+    words = _CHARGES if beside_model else f"{_CHARGES}|{_SERVICES}"
+    named = re.search(f"(?<![a-z])({words})s?(?![a-z])", text, re.I)
+    return bool(named) and (not usage or "storage" in text.lower())
 
 
 def is_search(text: str) -> bool:
@@ -56,7 +60,7 @@ def is_search(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def model_identity(name: str) -> tuple[str, str]:
     """A family that is the same for `Claude Haiku 3.5` and `claude-3-5-haiku`, and the date."""
-    name = name.lower().rpartition("/")[2]
+    name = normalize("NFKC", name).lower().rpartition("/")[2]
     name = re.sub(r"^(\w+\.)?(anthropic|amazon|meta|mistral|cohere)\.|-v\d+:\d+$", "", name)
     date = _DATE.search(name)
     parts = re.findall(r"[^\W_]+", _DATE.sub("", name))

@@ -20,7 +20,7 @@ _DATE = ("date", "day", "usage_date", "date_utc", "month", "period", "billing_pe
 _PROVIDER = ("provider", "vendor")
 _MODEL = ("model", "model_name", "model_id")
 _LABELS = ("description", "line_item", "item", "type", "kind", "category", "charge")
-_AMOUNTS = ("amount", "cost", "totalcost", "spend", "billed", "total")
+_AMOUNTS = ("amount", "cost", "totalcost", "spend", "billed")
 _TOKENS = {bucket: (bucket, f"{bucket}_tokens") for bucket in BUCKETS} | {
     "input": ("input_tokens", "prompt_tokens"),
     "output": ("output_tokens", "completion_tokens"),
@@ -99,7 +99,9 @@ def _names(table: Table) -> list[tuple[str | None, str | None, str | None]]:
     names: list[tuple[str | None, str | None, str | None]] = []
     columns = (_PROVIDER, _MODEL, *((label,) for label in _LABELS))
     for provider, model, *labels in zip(*(table.texts(*c) for c in columns), strict=True):
-        charge = next(filter(is_charge, (model, provider, *labels)), None)
+        charges = [*filter(is_charge, (model, provider))]
+        charges += (label for label in labels if is_charge(label, bool(model_name(model))))
+        charge = charges[0] if charges else None
         billed_by = None if provider == charge else provider_name(provider)
         if any(map(is_search, (model, *labels))):
             model = CALLS

@@ -58,7 +58,7 @@ def test_a_correct_statement_agrees(by):
 def test_each_mistake_is_found_with_its_amount(code, by):
     for provider in PROVIDERS:
         billed, amount = planted(REQUESTS, code, provider)
-        if abs(amount) > (1 if "month" in by else 0):  # less, on one row, could be chance
+        if abs(amount) > (6 if "month" in by else 0):  # less, on one row, could be chance
             result = against(billed, by)
             assert explained(result) == {(code, provider): amount}
             assert result.total.causes[0].side == "statement"

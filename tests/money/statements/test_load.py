@@ -121,3 +121,15 @@ def test_charges_and_providers():
         "groq",
         None,
     ]
+
+
+def test_a_label_beside_a_model_is_a_charge_only_if_it_plainly_says_so():
+    rows = ["m,support", "m,API usage fee", "m,Volume discount", ",Support"]
+    statement = load("date,model,category,amount\n" + "".join(f"2026-09,{r},1\n" for r in rows))
+    charges = [line.charge for line in statement.reports[0].lines]
+    assert charges == [None, None, "Volume discount", "Support"]
+
+
+def test_a_total_column_is_not_taken_for_money():
+    (report,) = load("date,input_fresh,total\n2026-09,5,5").reports
+    assert [line.measure for line in report.lines] == ["input_fresh"]
