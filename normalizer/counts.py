@@ -1,5 +1,6 @@
 """The five disjoint buckets, and the subsets of them that change a price."""
 
+from collections.abc import Iterable
 from typing import Final
 
 from msgspec import Struct
@@ -79,3 +80,10 @@ class Counts(Struct):
         self.output_reasoning += other.output_reasoning
         for name, count in other.details.items():
             self.details[name] = self.details.get(name, 0) + count
+
+
+def summed(counts: Iterable[Counts]) -> Counts:
+    total = Counts()
+    for more in counts:
+        total.add(more)
+    return total

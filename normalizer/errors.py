@@ -11,3 +11,7 @@ class ContradictionError(InputError):
 
 class ContradictionWarning(UserWarning):
     """The counts contradict each other, so a bucket was clamped at 0."""
+
+
+class LogWarning(UserWarning):
+    """Some lines or files of a log could not be read, so their requests are missing."""

@@ -69,7 +69,7 @@ MISTAKES = (
         "cache-writes-counted-twice",
         "Cache writes counted twice",
         "Adding {write} again counts the writes twice",
-        "Count {write} once. A split by lifetime, or a copy under another name, is the same tokens.",
+        "Count {write} once, however many names or splits by lifetime it comes under.",
         "input",
         inside=True,
         extra=(WRITE,),

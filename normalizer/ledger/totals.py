@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from normalizer.counts import Counts
+from normalizer.findings import Level
 
 DAY = 86_400
 
@@ -49,12 +50,15 @@ class Place(Struct, frozen=True, order=True):
     file: str
     line: int
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
 
 class Flag(Struct):
     """One finding, or one reason for unreadable lines, summed over a log."""
 
     code: str
-    level: str
+    level: Level
     message: str
     count: int
     tokens: int

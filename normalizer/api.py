@@ -1,0 +1,93 @@
+"""The four calls of the library."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from normalizer.containers.envelope import label_of
+from normalizer.containers.locate import locate
+from normalizer.containers.sequence import stands_alone
+from normalizer.counting.explain import Explanation, explanations
+from normalizer.counting.paste import count_reading, has_counts, read_paste
+from normalizer.counting.placing import Choice, Place
+from normalizer.counting.requests import NO_CHOICE, count
+from normalizer.errors import ContradictionError, ContradictionWarning, InputError
+from normalizer.reading.objects import to_plain
+from normalizer.reading.paste import Reading, Value, read_text
+from normalizer.record import Usage
+
+
+def normalize(
+    response: Any,
+    *,
+    provider: str | None = None,
+    model: str | None = None,
+    request_id: str | None = None,
+    strict: bool = False,
+    cache: Place | None = None,
+    reasoning: Place | None = None,
+) -> Usage:
+    """One request's record, from a reply, its usage or a stream's events: dicts or SDK objects.
+
+    `model` is the model that was sent. `cache` and `reasoning` settle where those counts sit when
+    the object cannot. Counts that contradict each other warn, or raise if `strict`.
+    """
+    choice = Choice(cache, reasoning) if cache or reasoning else NO_CHOICE
+    record = None
+    requests = locate(response) if type(response) is dict else []
+    if len(requests) == 1 and stands_alone(requests[0]):
+        label = label_of(requests[0])
+        label.model = model or label.model
+        record = count(requests[0], provider, choice, label)
+    if record is None or not has_counts(record):
+        record = _only_request(response, provider, choice, model)
+    record.request_id = request_id or record.request_id
+    for problem in record.problems:
+        if problem.level == "error":
+            message = f"{problem.message} ({problem.arithmetic})"
+            if strict:
+                raise ContradictionError(message)
+            warnings.warn(message, ContradictionWarning, stacklevel=2)
+    return record
+
+
+def _only_request(response: Any, provider: str | None, choice: Choice, model: str | None) -> Usage:
+    if isinstance(response, str):
+        reading = read_text(response)
+    else:
+        plain = to_plain(response)
+        events = plain if isinstance(plain, list) else [plain]
+        reading = Reading([Value(event, line) for line, event in enumerate(events, 1)], [])
+    records = count_reading(reading, provider, choice, model).records
+    if len(records) > 1:
+        raise InputError(
+            f"This holds {len(records):,} requests. Use parse() or read() for several."
+        )
+    return records[0]
+
+
+def parse(
+    text: str,
+    *,
+    provider: str | None = None,
+    cache: Place | None = None,
+    reasoning: Place | None = None,
+) -> list[Usage]:
+    """One record for each request in anything pasted. Raises InputError if there is none."""
+    return read_paste(text, provider, Choice(cache, reasoning)).records
+
+
+def explain_number(text: str, shown: int) -> list[Explanation]:
+    """The known mistakes that arrive at `shown` from the usage in `text`. May be empty."""
+    return explanations(read_paste(text), shown)
+
+
+def read(*paths: str | os.PathLike[str]) -> Iterator[Usage]:
+    """Each request in these files and folders once, at its final value.
+
+    Lines that cannot be read are reported through `warnings`, with their places.
+    """
+    from normalizer.ledger.records import read_records
+
+    return read_records(paths)

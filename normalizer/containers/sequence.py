@@ -1,0 +1,103 @@
+"""Objects in the order that they were written, for the formats in which order carries meaning."""
+
+from typing import Any
+
+from normalizer.containers.codex import Rollout, needs_context
+from normalizer.containers.locate import locate
+from normalizer.containers.request import Node, Request, View, at
+from normalizer.dialects.anthropic import MESSAGES
+from normalizer.findings import finding
+
+_ANTHROPIC_EVENTS = ("message_start", "message_delta", "message_stop")
+
+
+class Sequence:
+    def __init__(self) -> None:
+        self.context_uses = 0  # how many objects so far could not be read alone
+        self._rollout = Rollout()
+        self._streams: dict[Any, Request] = {}
+
+    def read(self, value: Any, line: int = 0) -> list[Request]:
+        """The requests that this object completes."""
+        in_rollout = isinstance(value, dict) and needs_context(value)
+        self.context_uses += in_rollout
+        done = []
+        for request in self._rollout.read(value) if in_rollout else locate(value):
+            request.line = line
+            if event := _event_of(request):
+                self.context_uses += 1
+                done += self._stream(request, event)
+            else:
+                request.provisional = request.provisional or is_unfinished(request)
+                done.append(request)
+        return done
+
+    def finish(self) -> list[Request]:
+        """The streams that are still open."""
+        return [self._close(key) for key in list(self._streams)]
+
+    def _stream(self, request: Request, event: str) -> list[Request]:
+        """Anthropic's events restate counts that can rise or fall: overwrite, never sum."""
+        wrapper = request.envelopes[-1][0]
+        key = str(wrapper.get("request_id") or wrapper.get("requestId"))
+        if event == "message_start":
+            done = [self._close(key)] if key in self._streams else []
+            self._streams[key] = request
+            return done
+        if key not in self._streams:
+            return [request]
+        stream = self._streams[key]
+        for view in request.views:
+            if view.dialect.name == "bedrock-metrics":
+                stream.views.append(view)
+            else:
+                stream.earlier = [*(stream.earlier or stream.views[:1]), view]
+                stream.views[0] = View(MESSAGES, _overlay(stream, view.usage))
+        return []
+
+    def _close(self, key: str) -> Request:
+        stream = self._streams.pop(key)
+        if not stream.earlier and len(stream.views) == 1:
+            stream.provisional = True
+            message = "The stream ends before its closing usage, so these counts are only a floor."
+            stream.problems.append(finding("cut-off", message))
+        return stream
+
+
+def stands_alone(request: Request) -> bool:
+    """Whether it is a finished request that no other object could add to."""
+    return bool(request.views) and not _event_of(request) and not is_unfinished(request)
+
+
+def _event_of(request: Request) -> str | None:
+    for node, _ in request.envelopes[:2]:
+        if (kind := node.get("type")) in _ANTHROPIC_EVENTS:
+            return str(kind)
+    return None
+
+
+def _overlay(stream: Request, update: Node) -> Node:
+    before = stream.views[0].usage
+    after = before | {key: value for key, value in update.items() if value is not None}
+    write = "cache_creation_input_tokens"
+    if after.get(write) != before.get(write) and not update.get("cache_creation"):
+        split = after.pop("cache_creation", None)
+        if split and after.get(write) and not after.get("iterations"):
+            message = (
+                "The write count changed after the stream had split it by lifetime, so the "
+                "lifetimes are unknown. All writes are taken as short-lived."
+            )
+            stream.problems.append(finding("stale-write-split", message))
+    return after
+
+
+def is_unfinished(request: Request) -> bool:
+    """Whether the reply says that more is to come: a Gemini chunk, or a response still running."""
+    for node, layout in request.envelopes[:1]:
+        if "candidates" in layout.keys and isinstance(candidates := node["candidates"], list):
+            return bool(candidates) and not (
+                at(candidates[0], "finishReason") or at(candidates[0], "finish_reason")
+            )
+        if "status" in layout.keys:
+            return node["status"] in ("queued", "in_progress")
+    return False

@@ -1,0 +1,56 @@
+"""Trace spans, from an OTLP export or as an SDK prints them."""
+
+from typing import Any
+
+from normalizer.containers.request import Kin, Node, Request, Search, at
+
+
+def read_export(node: Node, search: Search) -> list[Request] | None:
+    """One resource of an OTLP export. Its attributes, such as the service, tag all of its spans."""
+    spans = [
+        span for scope in _entries(node["scopeSpans"]) for span in _entries(scope.get("spans"))
+    ]
+    return search({"tags": _attributes(at(node, "resource", "attributes")), "spans": spans})
+
+
+def read_span(node: Node, search: Search) -> list[Request] | None:
+    trace = node.get("traceId") or at(node, "context", "trace_id") or node.get("trace_id")
+    if not trace:
+        return None
+    span = (
+        node.get("spanId")
+        or at(node, "context", "span_id")
+        or node.get("span_id")
+        or node.get("id")
+    )
+    if not span:
+        return None
+    parent = (
+        node.get("parentSpanId")
+        or node.get("parent_id")
+        or node.get("parentId")
+        or node.get("parent_span_id")
+        or at(node, "parentSpanContext", "spanId")
+    )
+    time = node.get("startTimeUnixNano") or node.get("start_time") or node.get("timestamp")
+    attributes = _attributes(node["attributes"])
+    # A span without usage still links its parent to its children.
+    requests = search({"timestamp": time, "span": attributes})[:1] or [Request([])]
+    requests[0].kin = Kin("trace", str(trace), str(span), str(parent) if parent else None)
+    requests[0].facts["id"] = str(attributes.get("gen_ai.response.id") or f"{trace}:{span}")
+    return requests
+
+
+def _entries(value: Any) -> list[Node]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def _attributes(attributes: Any) -> Node:
+    """OTLP lists them as `{key, value: {intValue}}`."""
+    if isinstance(attributes, dict):
+        return attributes
+    return {
+        str(entry.get("key")): next(iter(entry["value"].values()), None)
+        for entry in _entries(attributes)
+        if isinstance(entry.get("value"), dict)
+    }

@@ -1,0 +1,144 @@
+"""A log kept as CSV: each row becomes the object that its columns spell out."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from normalizer.containers.layout import ENCODED_KEYS, fold, layout_of
+from normalizer.dialects.gather import is_token_field
+from normalizer.dialects.registry import DIALECTS, candidates
+from normalizer.errors import InputError
+from normalizer.reading.entries import Block, NotALogError, line_blocks
+from normalizer.reading.files import Chunks, Span
+from normalizer.reading.sheets import Row, Sheet, decode, read_sheet
+from normalizer.reading.spellings import read_moment, read_moments, read_numbers
+from normalizer.stored import MARK
+
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.]")
+_WORDS_FOR_COUNTS = ("input", "output", "total", "cached", "thoughts", "tool", "eval_count")
+
+
+def read_table(span: Span, head: bytes) -> Iterator[Block] | None:
+    text = head.decode(errors="replace")
+    has_json = bool(re.search(r'[,;\t|"]\s?\{"', text)) and "token" in text.lower()
+
+    def is_header(columns: list[str]) -> bool:
+        keys = tuple(_key(column, column) for column in columns)
+        if any(not re.fullmatch(r"[\w.@()$%/#]+", column) for column in columns):
+            return False
+        layout = layout_of(keys)
+        holds_json = any(fold(key) in ENCODED_KEYS for key in keys)
+        counts = any(not pending for _, pending in candidates(keys)) or layout.families
+        return bool(MARK in keys or counts or ((layout.facts or holds_json) and has_json))
+
+    try:
+        sheet = read_sheet(io.StringIO(text, newline=""), span.name, is_header)
+    except InputError as error:
+        if "twice" in str(error):
+            raise
+        return None
+    if "num_model_requests" in sheet.columns:
+        raise NotALogError("It is a vendor's usage export. Give it as a statement.")
+    return _blocks(lambda: read_sheet(_lines(span), span.name, is_header))
+
+
+def _lines(span: Span) -> Iterator[str]:
+    for block in line_blocks(Chunks(span)):
+        text = decode(b"".join(block.texts)) if block.texts else "\n" * len(block.lines)
+        yield from io.StringIO(text, newline="")
+
+
+@cache
+def _camel_case() -> dict[str, str]:
+    paths = (field.path for dialect in DIALECTS.values() for field in dialect.fields)
+    return {path.lower(): path for path in paths if not path.islower()}
+
+
+def _key(column: str, heading: str) -> str:
+    """Columns are matched in any letter case, but a dialect is told by its own spelling."""
+    is_camel = re.fullmatch(r"[a-z][\w.]*", heading) and "_" not in heading
+    return _camel_case().get(column) or (heading if is_camel else column)
+
+
+def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
+    sheet = open_sheet()
+    keys = {
+        column: _key(column, heading)
+        for column, heading in zip(sheet.columns, sheet.headings, strict=True)
+    }
+    times = {path[0] for path in layout_of(tuple(sheet.columns)).facts.get("time", ())}
+    counts = {
+        c
+        for c in keys
+        if is_token_field(c) or c in _WORDS_FOR_COUNTS or c.startswith(("input_", "output_"))
+    }
+    witness: list[tuple[int, str]] | None = None
+    while rows := list(islice(sheet.rows, 1_000)):
+        lines: list[int] = []
+        block = Block([], lines)
+        for row in rows:
+            if row.fault:
+                block.faults.append((row.line, f"In the table, {row.fault}."))
+            elif not _is_total(row):
+                for column in times:
+                    if _DAY_AND_MONTH.match(text := row.cells[column]):
+                        witness = _witness(open_sheet(), column) if witness is None else witness
+                        row.cells[column] = _time(text, witness)
+                block.texts.append(msgspec.json.encode(_node(row, keys, counts)))
+                lines.append(row.line)
+        yield block
+
+
+def _is_total(row: Row) -> bool:
+    """A spreadsheet's own sum of the rows above it."""
+    first = next((text for text in row.cells.values() if text), "")
+    return first.lower().rstrip(":") in ("total", "totals", "grand total", "subtotal", "sum")
+
+
+def _witness(sheet: Sheet, column: str) -> list[tuple[int, str]]:
+    """The first date that shows whether this file writes the day or the month first."""
+    for row in sheet:
+        text = row.cells[column]
+        if (parts := _DAY_AND_MONTH.match(text)) and max(map(int, parts.groups())) > 12:
+            with suppress(InputError):
+                read_moment(text)
+                return [(row.line, text)]
+    return []
+
+
+def _time(text: str, witness: list[tuple[int, str]]) -> str:
+    """In ISO form. What stays ambiguous is left for the record's finding to name."""
+    with suppress(InputError):
+        return read_moments([*witness, (0, text)], "")[text].start.isoformat()
+    return text
+
+
+def _node(row: Row, keys: dict[str, str], counts: set[str]) -> dict[str, Any]:
+    node: dict[str, Any] = {}
+    for column, text in row.cells.items():
+        if text and text.lower() not in ("null", "none", "nan", "n/a", "-"):
+            node[keys[column]] = (
+                _count(text) if column in counts and text[0] != "{" else _value(text)
+            )
+    return node
+
+
+def _count(text: str) -> int | str:
+    if text.isascii() and text.isdigit() and len(text) < 19:
+        return int(text)
+    with suppress(InputError):
+        return int(read_numbers([(0, text)], "", whole=True)[text])
+    return text
+
+
+def _value(text: str) -> Any:
+    if text[0] in "{[":
+        with suppress(msgspec.DecodeError, RecursionError):
+            return msgspec.json.decode(text)
+    return text

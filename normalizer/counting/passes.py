@@ -1,0 +1,111 @@
+"""Requests that are made of several billed passes, perhaps on several models."""
+
+from typing import Any
+
+from normalizer.counting.buckets import settle, state
+from normalizer.counting.placing import Choice, Stated
+from normalizer.counts import Counts
+from normalizer.dialects.anthropic import MESSAGES
+from normalizer.dialects.openai_media import IMAGES
+from normalizer.dialects.table import Dialect
+from normalizer.errors import InputError
+from normalizer.findings import finding
+from normalizer.reading.objects import to_plain
+from normalizer.reading.values import ELIDED
+from normalizer.record import Part, Usage
+
+UNNAMED_IMAGE_MODEL = "(image generation tool)"
+_CALLS = ("web_searches", "file_searches")
+
+
+def count_passes(top: Usage, stated: Stated, model: str | None) -> str | None:
+    """Recount `top` from its passes, in place. Returns the model that served the request."""
+    listed = to_plain(stated.found["passes"])
+    if isinstance(listed, list) and ELIDED in listed:
+        message = "The printer hid the passes, which can hold tokens that the top level leaves out."
+        top.problems.append(finding("elided", message))
+        return model
+    entries = _entries(listed, stated)
+    name = stated.dialect.name
+    if name in ("anthropic", "groq", "claude-agent"):
+        passes = [_count(entry, stated.dialect, model, top) for entry in entries]
+    elif name == "litellm":
+        advice = [entry for entry in entries if entry.get("type") == "advisor_message"]
+        passes = [_part(top, model), *(_count(entry, MESSAGES, model, top) for entry in advice)]
+    else:
+        images = [_count(entry, IMAGES, UNNAMED_IMAGE_MODEL, top) for entry in entries]
+        passes = [_part(top, model), *(part for part in images if part.total)]
+    if not passes:
+        return model
+    if name == "anthropic":
+        model = _check_iterations(top, entries, passes) or model
+    elif name == "groq" and sum(part.total for part in passes) != top.total:
+        message = "The shares by model do not add up to the usage, so they are left aside."
+        top.problems.append(finding("copies-differ", message))
+        return model
+    elif name == "claude-agent":
+        top.problems[:] = [problem for problem in top.problems if problem.code != "no-counts"]
+        model = max(passes, key=lambda part: part.total).model
+    _replace_counts(top, passes, model)
+    return model
+
+
+def _entries(listed: Any, stated: Stated) -> list[dict[str, Any]]:
+    if stated.dialect.name == "claude-agent" and isinstance(listed, dict):
+        listed = [{"model": model, "usage": usage} for model, usage in listed.items()]
+    entries = listed if isinstance(listed, list) else [listed]
+    if not all(
+        isinstance(entry, dict) and isinstance(entry.get("usage", {}), dict) for entry in entries
+    ):
+        raise InputError(f"{stated.name('passes')} should hold usage objects.")
+    return entries
+
+
+def _count(entry: dict[str, Any], dialect: Dialect, model: str | None, top: Usage) -> Part:
+    record = settle(state(entry.get("usage", entry), dialect), None, Choice())
+    top.problems += record.problems
+    return _part(record, str(entry["model"]) if entry.get("model") else model)
+
+
+def _part(counts: Counts, model: str | None) -> Part:
+    return Part(*counts.buckets, dict(counts.details), model)
+
+
+def _check_iterations(top: Usage, entries: list[dict[str, Any]], passes: list[Part]) -> str | None:
+    """The top level covers only the passes that made the reply, and holds their thinking."""
+    kinds = [entry.get("type") for entry in entries]
+    serving = "fallback_message" if "fallback_message" in kinds else "message"
+    own = [part for kind, part in zip(kinds, passes, strict=True) if kind == serving]
+    if (covered := sum(part.total for part in own)) != top.total and serving == "message":
+        message = "The message iterations do not add up to the top level. The iterations are used."
+        arithmetic = f"{covered:,} ≠ {top.total:,}"
+        top.problems.append(finding("copies-differ", message, arithmetic, abs(covered - top.total)))
+    thinking = top.output_reasoning - sum(part.output_reasoning for part in own)
+    for part in own:
+        share = max(0, min(thinking, part.output_visible))
+        part.output_visible -= share
+        part.output_reasoning += share
+        thinking -= share
+    return own[-1].model if serving == "fallback_message" else None
+
+
+def _replace_counts(top: Usage, passes: list[Part], model: str | None) -> None:
+    by_model = {model: Part(model=model)}
+    for part in passes:
+        by_model.setdefault(part.model, Part(model=part.model)).add(part)
+    for calls in _CALLS:
+        if calls in top.details and not any(calls in part.details for part in passes):
+            by_model[model].details[calls] = top.details[calls]
+    if UNNAMED_IMAGE_MODEL in by_model:
+        tokens = by_model[UNNAMED_IMAGE_MODEL].total
+        message = "The image tool's tokens are on top of the usage, and its model is not named."
+        top.problems.append(finding("unnamed-model", message, f"{tokens:,}", tokens))
+    if top.total and sum(part.total for part in passes) != top.total:
+        top.headline = Counts(*top.buckets)
+    top.input_fresh = top.input_cache_read = top.input_cache_write = 0
+    top.output_visible = top.output_reasoning = 0
+    top.details = {}
+    for part in by_model.values():
+        top.add(part)
+    if len(by_model) > 1:
+        top.parts = tuple(by_model.values())

@@ -1,0 +1,163 @@
+"""Which counts sit beside their headline. Keys suggest a reading; the stated total decides."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from normalizer.dialects.gather import leaves_of
+from normalizer.dialects.table import MOVABLE, Dialect
+from normalizer.findings import Finding, equation, finding
+
+Place = Literal["inside", "beside"]
+Reading = tuple[str, ...]  # the roles that are beside their headline count
+
+_ON_INPUT = ("read", "write", "tool_use", "input_audio")
+_ON_OUTPUT = ("reasoning", "output_audio")
+_QUESTIONS = {"cache": ("read", "write"), "reasoning": ("reasoning",)}
+# What emitters have been seen to move. Reads never move without the writes.
+_MOVES = (("read", "write"), *((role,) for role in MOVABLE if role != "read"))
+
+
+class Choice(Struct, frozen=True):
+    """The user's word on what the text cannot decide. It never overrules a stated total."""
+
+    cache: Place | None = None
+    reasoning: Place | None = None
+
+
+class Stated(Struct):
+    """One usage object, read by its table."""
+
+    dialect: Dialect
+    usage: dict[str, Any]
+    found: dict[str, Any]
+    problems: list[Finding]
+
+    def name(self, *roles: str) -> str:
+        """What the object itself calls these roles."""
+        names = names_in(self.usage, self.dialect)
+        stated = [role for role in roles if self.found.get(role)] or roles[:1]
+        return " and ".join(names.get(role, f"the {role} count") for role in stated)
+
+    def sum_of(self, roles: Iterable[str]) -> int:
+        found = self.found
+        return sum([found[role] for role in roles if role in found])
+
+
+def names_in(usage: dict[str, Any], dialect: Dialect) -> dict[str, str]:
+    """The path of each role in this object, or else in its table."""
+    names: dict[str, str] = {field.role: field.path for field in reversed(dialect.fields)}
+    leaves = sorted(leaves_of(usage, dialect), key=lambda leaf: not leaf.value)
+    return names | {leaf.field.role: leaf.path for leaf in reversed(leaves) if leaf.field}
+
+
+def place(stated: Stated, provider: str | None, choice: Choice) -> Reading:
+    dialect = stated.dialect
+    usual = dialect.beside_for.get(provider or "")
+    questions = dialect.unsettled if usual is None else ()
+    if usual is None:
+        usual = dialect.beside
+    if not _meets_total(stated, usual):
+        usual = _reading_by_total(stated, usual)
+    for question in questions:
+        usual = _answer(stated, usual, question, getattr(choice, question))
+    return usual
+
+
+def gap_in_total(stated: Stated, reading: Reading) -> int:
+    """How much the stated total holds beyond what this reading accounts for."""
+    if _meets_total(stated, reading):
+        return 0
+    total: int = stated.found["total"]
+    return total - stated.sum_of(("input", "output", *reading))
+
+
+def _meets_total(stated: Stated, reading: Reading) -> bool:
+    found = stated.found
+    if "total" not in found:
+        return True
+    rest = found["total"] - found.get("input", 0) - found.get("output", 0)
+    if rest == stated.sum_of(reading):
+        return True
+    omitted = stated.dialect.total_may_omit
+    return bool(omitted) and rest == stated.sum_of(set(reading).difference(omitted))
+
+
+def _possible(stated: Stated, reading: Reading, roles: tuple[str, ...]) -> bool:
+    """Whether those of `roles` that this reading puts inside a headline fit in it."""
+    inside = [role for role in roles if role not in reading]
+    return all(
+        stated.sum_of(role for role in inside if role in side) <= stated.found.get(headline, 0)
+        for headline, side in (("input", _ON_INPUT), ("output", _ON_OUTPUT))
+    )
+
+
+def _moved(reading: Reading, roles: Iterable[str]) -> Reading:
+    beside = set(reading).symmetric_difference(roles)
+    return tuple(role for role in MOVABLE if role in beside)
+
+
+def _reading_by_total(stated: Stated, usual: Reading) -> Reading:
+    """The one other reading that meets the total. With none, or several, the usual one stands."""
+    found = stated.found
+    rest = found["total"] - stated.sum_of(("input", "output"))
+    moves = [move for move in _MOVES if stated.sum_of(move)]
+    fitting: dict[tuple[str, ...], Reading] = {}
+    for size in range(1, len(moves) + 1):
+        for chosen in combinations(moves, size):
+            roles = tuple(dict.fromkeys(role for move in chosen for role in move))
+            reading = _moved(usual, roles)
+            if stated.sum_of(reading) == rest and _possible(stated, reading, roles):
+                fitting.setdefault(
+                    tuple(sorted(role for role in roles if found.get(role))), reading
+                )
+    if len(fitting) != 1:
+        return usual
+    [(moved, reading)] = fitting.items()
+    outward = all(role in reading for role in moved)
+    message = (
+        f"The stated total adds up only with {stated.name(*moved)} "
+        f"{'on top of' if outward else 'inside'} the headline count, which is not this format's "
+        "usual reading. We follow the total."
+    )
+    arithmetic = equation(*(found.get(role, 0) for role in ("input", "output", *reading)))
+    # A larger total proves that tokens exist. A smaller one may just have left them out.
+    code = "settled-by-total" if outward else "unusual-reading"
+    stated.problems.append(finding(code, message, arithmetic, stated.sum_of(moved)))
+    return reading
+
+
+def _answer(stated: Stated, reading: Reading, question: str, chosen: Place | None) -> Reading:
+    """Settle whether the cache, or the reasoning, is beside, where the keys leave that open."""
+    roles = _QUESTIONS[question]
+    beside = tuple(role for role in MOVABLE if role in reading or role in roles)
+    if roles[0] in reading or not stated.sum_of(roles) or not _meets_total(stated, beside):
+        return reading
+    headline = "input" if question == "cache" else "output"
+    whole, part = stated.found.get(headline, 0), stated.sum_of(roles)
+    if part > whole:
+        message = (
+            f"{stated.name(*roles)} cannot be inside {stated.name(headline)}, which is smaller, "
+            "so it is counted on top."
+        )
+        stated.problems.append(finding("unusual-reading", message, f"{part:,} > {whole:,}", part))
+        return beside
+    if chosen:
+        return beside if chosen == "beside" else reading
+    if stated.dialect.conventional:
+        return reading  # said in a note, which is written on demand
+    stated.problems.append(undecided(question, stated.name(headline), whole, part))
+    return reading
+
+
+def undecided(question: str, headline: str, whole: int, part: int, code: str = "") -> Finding:
+    side = "input" if question == "cache" else "output"
+    message = (
+        f"Nothing here proves whether {headline} holds the {question}. We take it as inside, "
+        f"{'as the convention says' if code else 'as most providers do'}. "
+        "If your source reports it on top, choose that reading."
+    )
+    arithmetic = f"inside: {side} = {whole:,}; beside: {side} = {equation(whole, part)}"
+    return finding(code or f"{question}-undecided", message, arithmetic, part)

@@ -1,0 +1,196 @@
+"""The catalogue's mistakes, worked out on one request in its provider's own field names."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from normalizer.counting.mistakes import FRESH, MISTAKES, PLAIN_NAMES, VISIBLE, WRITE, Mistake
+from normalizer.counting.placing import names_in, undecided
+from normalizer.counts import BUCKETS, INPUT_BUCKETS, OUTPUT_BUCKETS, Counts, summed
+from normalizer.dialects.gather import gather
+from normalizer.dialects.registry import DIALECTS
+from normalizer.findings import Finding, equation, finding
+from normalizer.record import Usage
+
+SIDES = {"input": INPUT_BUCKETS, "output": OUTPUT_BUCKETS}
+FIGURES = {
+    FRESH: "fresh input",
+    WRITE: "cache writes",
+    VISIBLE: "non-reasoning output",
+    "input": "input",
+    "output": "output",
+    "total": "total",
+}
+_ROLES = {
+    "input_cache_read": "read",
+    WRITE: "write",
+    "output_reasoning": "reasoning",
+    "tool_use_prompt": "tool_use",
+}
+# They follow from a fuller mistake, so they are named only when a dashboard shows their number.
+_PARTIAL = ("-reads-", "-writes-")
+
+OTHER_MISTAKES = {
+    "write-added-to-its-split": "Cache write added to its own split by lifetime",
+    "passes-dropped": "Compaction, advisor or tool passes left out",
+    "output-from-total": "Output taken as the total less the input count",
+    "snapshots-summed": "A stream's running counts, or a request's copies, summed",
+    "first-snapshot-kept": "The first snapshot kept in place of the last",
+    "parents-counted": "A parent span or run total counted with its calls",
+    "negative-passed-on": "An impossible count passed on",
+}
+
+
+class WrongSum(Struct):
+    code: str
+    title: str
+    fix: str
+    figure: str  # a key of FIGURES: what the wrong number claims to be
+    wrong: tuple[int, ...]  # signed terms
+    right: tuple[int, ...]
+    counts: Counts  # what would be billed
+
+    @property
+    def error(self) -> int:
+        return sum(self.wrong) - sum(self.right)
+
+    @property
+    def size(self) -> str:
+        right = sum(self.right)
+        share = f" ({self.error / right:+,.1%})".replace("-", "−") if right > 0 else ""
+        return f"{abs(self.error):,} tokens too {'many' if self.error > 0 else 'few'}{share}"
+
+
+def field_names(usage: Usage) -> dict[str, str]:
+    """Short names for the roles, as this object has them."""
+    if usage.dialect not in DIALECTS:
+        return PLAIN_NAMES
+    paths = names_in(usage.raw | usage.siblings, DIALECTS[usage.dialect])
+    short = {role: path.rpartition(".")[2] for role, path in paths.items()}
+    ambiguous = [
+        role for role in PLAIN_NAMES if short.get(role) in ("input_tokens", "output_tokens")
+    ]
+    return PLAIN_NAMES | short | {role: paths[role] for role in ambiguous}
+
+
+def wrong_sums(usage: Usage, *, likely_only: bool = True) -> list[WrongSum]:
+    """Each sum that gets this request wrong, the largest error first."""
+    names = field_names(usage)
+    # People add the numbers that they are sent, not the ones that we clamped.
+    stated = replace(Counts(*usage.buckets, usage.details), **usage.clamped)
+    found = list(_special(usage, stated, names, likely_only))
+    for mistake in MISTAKES:
+        invited = mistake.invited(usage.cache_inside, usage.reasoning_inside)
+        if not likely_only or (invited and not any(part in mistake.code for part in _PARTIAL)):
+            found.append(_worked(mistake, stated, usage.beside, names if invited else None))
+    return sorted((wrong for wrong in found if wrong.error), key=lambda wrong: -abs(wrong.error))
+
+
+def _worked(
+    mistake: Mistake, stated: Counts, beside: tuple[str, ...], names: dict[str, str] | None
+) -> WrongSum:
+    values = dict(zip(BUCKETS, stated.buckets, strict=True)) | stated.details
+    side = SIDES[mistake.side]
+    right = tuple(values[bucket] for bucket in side)
+    figure: str = mistake.side
+    if mistake.less and not mistake.lost:
+        figure, right = side[0], right[:1]
+        wrong = (*right, *(-values[name] for name in mistake.less))
+    else:
+        on_top = [name for name, role in _ROLES.items() if role in beside and _side(name) == side]
+        headline = sum(right) - sum(values.get(name, 0) for name in on_top)
+        kept = [values.get(name, 0) for name in on_top if name not in mistake.lost]
+        taken = [
+            -values.get(name, 0) for name in mistake.lost if name in side and name not in on_top
+        ]
+        wrong = (headline, *kept, *(values[name] for name in mistake.extra), *taken)
+    title, fix = (
+        (mistake.title.format_map(names), mistake.fix.format_map(names))
+        if names
+        else (mistake.name, mistake.fix.format_map(PLAIN_NAMES))
+    )
+    return WrongSum(mistake.code, title, fix, figure, wrong, right, mistake.miscount(stated))
+
+
+def _side(name: str) -> tuple[str, ...]:
+    return OUTPUT_BUCKETS if name in OUTPUT_BUCKETS else INPUT_BUCKETS
+
+
+def _special(
+    usage: Usage, stated: Counts, names: dict[str, str], likely_only: bool
+) -> Iterator[WrongSum]:
+    """The mistakes that need more than the buckets: passes, snapshots, splits and totals."""
+    dialect = DIALECTS.get(usage.dialect)
+    found = gather(usage.raw, dialect, []) if dialect else {}
+    write = stated.input_cache_write
+    if found.keys() & {"write_short", "cache_write_1h", "cache_write_12h"}:
+        fix = f"The counts by lifetime split {names['write']}. Use them or it, never both."
+        twice = replace(stated, input_cache_write=2 * write)
+        yield _other("write-added-to-its-split", fix, WRITE, (write, write), (write,), twice)
+    if usage.headline:
+        fix = f"Sum the entries of {names['passes']} that the top level leaves out."
+        yield from instead("passes-dropped", fix, [usage.headline], usage)
+    if usage.snapshots:
+        fix = "Each one restates the whole request so far. Keep the last value of each field."
+        yield from instead("snapshots-summed", fix, list(usage.snapshots), usage)
+        yield from instead("first-snapshot-kept", fix, [usage.snapshots[0]], usage)
+    if "total" in found and "input" in found:
+        total, sent = found["total"], found["input"]
+        fix = f"{names['total']} holds more than input and output. Read {names['output']} itself."
+        counts = replace(stated, output_visible=total - sent - stated.output_reasoning)
+        right = (stated.output_visible, stated.output_reasoning)
+        if total - sent > stated.total_output:
+            yield _other("output-from-total", fix, "output", (total, -sent), right, counts)
+    for bucket, left in {} if likely_only else usage.clamped.items():
+        fix = "The counts contradict each other. Clamp at 0, and raise an alarm."
+        whole = stated.total_input if bucket == FRESH else stated.total_output
+        yield _other("negative-passed-on", fix, bucket, (whole, left - whole), (0,), stated)
+
+
+def instead(code: str, fix: str, others: list[Counts], right: Counts) -> Iterator[WrongSum]:
+    """What comes of taking the sum of other counts in place of the right ones."""
+    counts = summed(others)
+    for figure, buckets in SIDES.items():
+        wrong = tuple(sum(getattr(other, bucket) for bucket in buckets) for other in others)
+        truth = tuple(getattr(right, bucket) for bucket in buckets)
+        yield _other(code, fix, figure, wrong if len(wrong) < 9 else (sum(wrong),), truth, counts)
+
+
+def _other(
+    code: str, fix: str, figure: str, wrong: tuple[int, ...], right: tuple[int, ...], counts: Counts
+) -> WrongSum:
+    return WrongSum(code, OTHER_MISTAKES[code], fix, figure, wrong, right, counts)
+
+
+def remarks(usage: Usage) -> list[Finding]:
+    """Notes on what the counts cannot prove."""
+    cache = usage.input_cache_read + usage.input_cache_write
+    dialect = DIALECTS.get(usage.dialect)
+    if not cache or dialect is None:
+        return []
+    name = field_names(usage)["input"]
+    if dialect.conventional and usage.cache_inside:
+        found = gather(usage.raw, dialect, [])
+        if "total" not in found or dialect.total_may_omit:
+            return [undecided("cache", name, usage.total_input, cache, "cache-by-convention")]
+    if not usage.cache_inside and cache >= 1_024 and 0 <= usage.input_fresh - cache <= 16:
+        message = (
+            f"{name} is almost equal to the cache. If something upstream put an inclusive count "
+            "here, the cache is now counted twice."
+        )
+        return [finding("input-near-cache", message, f"{usage.input_fresh:,} ≈ {cache:,}", cache)]
+    return []
+
+
+def notes(usage: Usage) -> list[Finding]:
+    return remarks(usage) + [
+        Finding(
+            wrong.code,
+            "note",
+            f"{wrong.title}: {FIGURES[wrong.figure]} is {wrong.size}. {wrong.fix}",
+            f"wrong: {equation(*wrong.wrong)}; right: {equation(*wrong.right)}",
+            abs(wrong.error),
+        )
+        for wrong in wrong_sums(usage)
+    ]

@@ -1,0 +1,56 @@
+"""Shapes too bare to name a provider by."""
+
+from normalizer.dialects.table import Dialect, Example, Field, copies, not_counts
+
+PLAIN = Dialect(
+    name="plain",
+    title="Plain input and output counts",
+    framework=True,
+    summary="With no cache or reasoning count, every provider's convention gives the same buckets.",
+    signs=("input_tokens|output_tokens|inputTokens|outputTokens",),
+    fields=(
+        Field("input_tokens", "input", "The input."),
+        Field("output_tokens", "output", "The output."),
+        Field("total_tokens", "total", "Input plus output."),
+        *copies(
+            Field(
+                "cached_tokens", "read", "Read from cache. The name does not say where.", "input"
+            ),
+            "cache_read",
+        ),
+        Field("reasoning_tokens", "reasoning", "Reasoning. The name does not say where.", "output"),
+        Field("service_tier", "tier", "The tier that served the request."),
+        Field("requests", "calls", "How many calls are summed here."),
+        *not_counts("Whether it is metered in tokens or by duration.", "type"),
+    ),
+    unsettled=("cache", "reasoning"),
+    beside_for={"openai": (), "anthropic": ("read",), "bedrock": ("read",)},
+    checked="anthropic 2.25.0 and openai 3.77.0",
+    examples=(
+        Example(
+            "Nothing to get wrong", {"input_tokens": 75, "output_tokens": 20}, (75, 0, 0, 20, 0)
+        ),
+    ),
+)
+
+INPUT_ONLY = Dialect(
+    name="input-only",
+    title="Embeddings and reranking",
+    summary="These calls generate nothing, so their one count is all input.",
+    signs=("token_count# truncated",),
+    fields=(
+        Field("total_tokens", "input", "Voyage and other hosts: the input."),
+        Field("token_count", "input", "Vertex AI: one embedded text's tokens."),
+        *not_counts("Whether the text was shortened to fit.", "truncated"),
+        *not_counts("The host's own price.", "cost"),
+    ),
+    omits_zeros=True,
+    checked="recorded replies",
+    examples=(
+        Example(
+            "A total that is all input",
+            {"object": "list", "data": [], "model": "voyage-3.5", "usage": {"total_tokens": 48}},
+            (48, 0, 0, 0, 0),
+        ),
+    ),
+)

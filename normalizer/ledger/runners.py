@@ -1,0 +1,72 @@
+"""Where the work on a log runs: in this process, or in one process for each core."""
+
+import gc
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class WorkerError(RuntimeError):
+    """A process that was reading part of the log died, so there is no total."""
+
+
+class Runner:
+    """Runs everything here and now. A handle is whatever `result` turns into the value."""
+
+    workers = 1
+
+    def start(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """Begin heavy work. Lists among the arguments may hold what `pick` returned."""
+        return lambda: work(*arguments)
+
+    def finish(self, handle: Any) -> Any:
+        """Wait for started work, leaving its value wherever it is."""
+        return handle()
+
+    def pick(self, select: Callable[..., Any], finished: Any, *arguments: Any) -> Any:
+        """Take a part of a finished value, again leaving it wherever it is."""
+        return select(finished, *arguments)
+
+    def fetch(self, finished: Any) -> Any:
+        return finished
+
+
+class _Processes(Runner):
+    def __init__(self, pool: Any, workers: int) -> None:
+        self.pool, self.workers = pool, workers
+
+    def start(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return self.pool.submit(work, *arguments).result
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def local_runner(workers: int) -> Iterator[Runner]:
+    if workers < 2:
+        yield Runner()
+        return
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
+    try:
+        yield _Processes(pool, workers)
+    except BrokenProcessPool:
+        raise WorkerError(
+            "A worker process died, perhaps for lack of memory, so there is no total. "
+            "Try again with --jobs 1."
+        ) from None
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    gc.set_threshold(200_000)

@@ -1,0 +1,127 @@
+"""A log's entries as JSON texts with their line numbers, whatever form the file has."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from msgspec import Struct
+
+from normalizer.errors import InputError
+from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
+
+LONGEST_ENTRY = 256 << 20
+TOO_LONG = f"An entry is over the limit of {LONGEST_ENTRY >> 20} MB, so the rest is not read."
+NOT_JSON = "The line is not whole JSON. It may be cut."
+_BETWEEN = re.compile(r"[\s,\[\]]*")
+
+
+class NotALogError(InputError):
+    """The file is of some other kind."""
+
+
+class Block(Struct):
+    texts: list[bytes]
+    lines: Sequence[int]  # where each text starts
+    faults: list[tuple[int, str]] = []  # the lines at which an entry could not be made out, and why
+
+
+# Reads a table, or returns None if the text is not one.
+TableReader = Callable[[Span, bytes], Iterator[Block] | None]
+
+
+def read_blocks(source: Chunks, read_table: TableReader) -> Iterator[Block]:
+    chunks = iter(source)
+    head = b""
+    while len(head) < CHUNK // 16 and (more := next(chunks, b"")):
+        head += more
+    chunks = chain([head], chunks)
+    span = source.span
+    if not span.whole or (is_json_lines(head) and b"\0" not in head[:64]):
+        return line_blocks(chunks)
+    if b"\0" in head:
+        raise NotALogError(
+            "It is a binary file. Logs are JSON Lines, JSON, HAR or CSV, or gzipped."
+        )
+    if is_array(head) or re.match(rb'\s*\{\s*"', head):
+        return _document_blocks(chunks)
+    if span.expected and (table := read_table(span, head)):
+        return table
+    if head.strip() and not (span.expected and re.search(rb'\{\\?["\']|=\d|data:', head)):
+        raise NotALogError("It holds no JSON, and no table with usage columns.")
+    return line_blocks(chunks)
+
+
+def line_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
+    line = 1
+    partial: list[bytes] = []
+    for chunk in chunks:
+        texts = io.BytesIO(chunk).readlines()
+        rest = texts.pop() if texts and not chunk.endswith(b"\n") else b""
+        if texts:
+            texts[0] = b"".join([*partial, texts[0]])
+            partial.clear()
+            if not chunk.isspace() or not texts[0].isspace():
+                yield Block(texts, range(line, line + len(texts)))
+            else:
+                yield Block([], range(line, line + len(texts)))
+            line += len(texts)
+        partial.append(rest)
+        if len(partial) % 64 == 0 and sum(map(len, partial)) > LONGEST_ENTRY:
+            raise InputError(TOO_LONG)
+    if last := b"".join(partial):
+        yield Block([last], [line])
+
+
+def _document_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
+    """The objects of an array, or of indented JSON one after another, without holding them all."""
+    texts = codecs.iterdecode(chunks, "utf-8", "replace")
+    window, line, ended = "", 1, False
+    while not ended:
+        # Growing fourfold keeps one huge object from being parsed over and over.
+        parts, wanted = [window], max(CHUNK, 3 * len(window))
+        while wanted > 0 and not (ended := (text := next(texts, None)) is None):
+            parts.append(text or "")
+            wanted -= len(parts[-1])
+        window = "".join(parts)
+        del parts
+        block, used, line = _documents_in(window, line, ended)
+        window = window[used:]
+        yield block
+        if len(window) > LONGEST_ENTRY:
+            raise InputError(TOO_LONG)
+
+
+def _documents_in(window: str, line: int, ended: bool) -> tuple[Block, int, int]:
+    """The whole objects in `window`, how much of it they take, and the line after them."""
+    lines: list[int] = []
+    block = Block([], lines)
+    decode = json.JSONDecoder(parse_int=str).raw_decode
+    done = 0
+    while (start := _skip(window, done)) < len(window):
+        first = line + window.count("\n", done, start)
+        try:
+            end = decode(window, start)[1]
+            block.texts.append(window[start:end].encode())
+            lines.append(first)
+        except (ValueError, RecursionError):
+            end = _next_sibling(window, start) or (len(window) if ended else 0)
+            if not end:
+                break
+            block.faults.append((first, NOT_JSON))
+        line, done = first + window.count("\n", start, end), end
+    return block, done, line
+
+
+def _skip(window: str, position: int) -> int:
+    gap = _BETWEEN.match(window, position)
+    return gap.end() if gap else position
+
+
+def _next_sibling(window: str, start: int) -> int:
+    """Where the next object that is indented as deeply begins, or 0."""
+    margin = window[window.rfind("\n", 0, start) + 1 : start]
+    indent = margin[: len(margin) - len(margin.lstrip())]
+    return window.find(f"\n{indent}{{", start) + 1

@@ -1,0 +1,51 @@
+"""The record of one request. It holds no money: cost is computed on reading, from dated rates."""
+
+from datetime import datetime
+from typing import Any
+
+from normalizer.counts import Counts
+from normalizer.findings import LEVELS, Finding
+
+
+class Part(Counts):
+    """One model's share of a request that bills several."""
+
+    model: str | None = None
+
+
+class Usage(Counts):
+    """One request, on the common basis. The buckets count all of its parts."""
+
+    dialect: str = ""
+    provider: str | None = None
+    model: str | None = None
+    request_id: str | None = None
+    timestamp: datetime | None = None
+    service_tier: str | None = None
+    region: str | None = None
+    tags: dict[str, str] = {}
+    parts: tuple[Part, ...] = ()
+    raw: dict[str, Any] = {}
+    siblings: dict[str, Any] = {}  # counts that the provider sends next to the usage object
+    beside: tuple[str, ...] = ()  # the roles that were read as outside their headline count
+    summed: bool = False  # a run of several calls, not a single one
+    clamped: dict[str, int] = {}  # what each bucket that was set to 0 came to
+    headline: Counts | None = None  # what the top level says, where it leaves passes out
+    problems: list[Finding] = []  # the findings that counting made
+    snapshots: tuple[Counts, ...] = ()  # each time that a pasted stream or log stated this request
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Errors, then warnings, then the sums that would get these counts wrong."""
+        # The notes are mostly prose, so they are written only when somebody asks for them.
+        from normalizer.counting.wrong_sums import notes
+
+        return sorted(self.problems, key=lambda found: LEVELS.index(found.level)) + notes(self)
+
+    @property
+    def cache_inside(self) -> bool:
+        return "read" not in self.beside
+
+    @property
+    def reasoning_inside(self) -> bool:
+        return "reasoning" not in self.beside

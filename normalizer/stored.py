@@ -1,0 +1,71 @@
+"""The record as it is saved. Every release reads every earlier version."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from normalizer.counts import BUCKETS, DETAILS, Counts
+from normalizer.errors import InputError
+from normalizer.findings import CATALOGUE, Finding
+from normalizer.record import Part, Usage
+
+MARK = "llm_usage_record"
+VERSION = 1
+
+
+class Record(msgspec.Struct, kw_only=True):
+    """Version 1. Adding a field with a default keeps it version 1."""
+
+    llm_usage_record: int = VERSION
+    timestamp: datetime | None = None
+    provider: str | None = None
+    dialect: str = ""
+    model: str | None = None
+    request_id: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+    input_fresh: int
+    input_cache_read: int
+    input_cache_write: int
+    output_visible: int
+    output_reasoning: int
+    details: dict[str, int] = {}
+    parts: tuple[Part, ...] = ()
+    tags: dict[str, str] = {}
+    beside: tuple[str, ...] = ()
+    summed: bool = False
+    findings: list[Finding] = []
+    raw: dict[str, Any] = {}
+    siblings: dict[str, Any] = {}
+
+
+COLUMNS = Record.__struct_fields__
+_SHARED = [name for name in COLUMNS if name not in (MARK, "findings")]
+
+
+def to_stored(usage: Usage, findings: list[Finding] | None = None) -> dict[str, Any]:
+    """Plain JSON values. The wrong sums follow from the counts, so by default none are saved."""
+    shared = {name: getattr(usage, name) for name in _SHARED}
+    record = Record(**shared, findings=usage.problems if findings is None else findings)
+    stored: dict[str, Any] = msgspec.to_builtins(record, enc_hook=str)
+    return stored
+
+
+def from_stored(data: dict[str, Any]) -> Usage:
+    if str(data[MARK]).removesuffix(".0") != str(VERSION):
+        raise InputError(f"This record is of version {data[MARK]!s:.20}. Upgrade to read it.")
+    try:
+        record = msgspec.convert(data, Record, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"A saved record is damaged: {error}.") from None
+    problems = [found for found in record.findings if found.code in CATALOGUE]
+    usage = Usage(**{name: getattr(record, name) for name in _SHARED}, problems=problems)
+    if not all(map(_is_sound, (usage, *usage.parts))):
+        raise InputError(f"A saved record is damaged: check {', '.join(BUCKETS)} and details.")
+    return usage
+
+
+def _is_sound(counts: Counts) -> bool:
+    numbers = (*counts.buckets, *counts.details.values())
+    return counts.details.keys() <= DETAILS.keys() and all(0 <= n < 2**53 for n in numbers)
