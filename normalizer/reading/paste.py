@@ -1,0 +1,112 @@
+"""Anything pasted, read into plain values. Knows nothing of providers and evaluates nothing."""
+
+import json
+import re
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+
+from normalizer.errors import InputError
+from normalizer.reading.values import ELIDED, MAX_CHARACTERS, MAX_DEPTH, Elided, Reading, Value
+
+__all__ = ["ELIDED", "MAX_CHARACTERS", "MAX_DEPTH", "Elided", "Reading", "Value", "read_text"]
+
+# Left as text, so that strict JSON never pays for compiling them.
+_INVISIBLE = r"\x1b\[[0-9;]*+[A-Za-z]|[\ufeff\u200b]"
+_LOG_PREFIX = r"""(?mx)^(?:[ ]?(?:
+      (?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d++)?(?:Z|[+-]\d\d:?\d\d)?
+    | (?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)(?::[\w.]++:|:)?
+      (?:(?=\s)|(?<=:))
+    | \[(?![A-Z][a-z]++\]\s*+[]}])\w(?:[^][{}"'=:\n]|:(?![ ])){0,80}+\](?=[ ])
+    | [\w.-]{1,80}[-_]\d++[ ]++\|
+    | >(?=\s)
+))++"""
+_CLOSING_LINE = r"""(?m)^(?![ \t]*+(?:\#|//))
+    ((?:[^][(){}"'\n]|\[[^][\n]{0,80}+\](?=.)|\([^()\n]{0,80}+\)(?=.)){1,200}+)[])}],?$"""
+
+
+def read_text(text: str) -> Reading:
+    """Every object and list in `text`, in order. Strings inside them are left unopened."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"The text is longer than the limit of {MAX_CHARACTERS:,} characters.")
+    if not text.strip():
+        raise InputError("The text is empty.")
+    text = text.encode(errors="replace").decode()  # drops lone surrogates
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    reading = _read_strict(text) or _read_tolerant(text)
+    if not reading.values:
+        raise InputError("The text holds no JSON, printed object or `key: value` line.")
+    return reading
+
+
+def _read_strict(text: str) -> Reading | None:
+    """JSON, JSON Lines or events of JSON. Whatever is in doubt is left to the tolerant reader."""
+    if (data := _decode(text)) is not None:
+        blank = len(text) - len(text.lstrip())
+        return Reading([Value(data, text.count("\n", 0, blank) + 1)], ["JSON"])
+    values = []
+    events = text.startswith("data:") or "\ndata:" in text
+    for number, line in enumerate(text.split("\n"), 1):
+        if events and line.startswith(("event:", "id:", "retry:", ":")):
+            continue
+        payload = line.removeprefix("data:").strip()
+        if payload not in ("", "[DONE]"):
+            if (data := _decode(payload)) is None:
+                return None
+            values.append(Value(data, number))
+    return Reading(values, ["server-sent events" if events else "JSON Lines"])
+
+
+def _decode(text: str) -> Any:
+    if not text.lstrip().startswith(("{", "[")) or _too_deep(text):
+        return None
+    try:
+        data = msgspec.json.decode(text)
+        json.loads(text, object_pairs_hook=_refuse_repeats)  # msgspec lets the last key win
+    except (ValueError, msgspec.DecodeError):
+        return None
+    return data
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key repeats")
+
+
+def _too_deep(text: str) -> bool:
+    """Measured before decoding, because in a browser a stack overflow ends the interpreter."""
+    if text.count("{") + text.count("[") <= MAX_DEPTH:
+        return False
+    brackets = re.sub(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', "", text)
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
+    return any(depth > MAX_DEPTH for depth in depths)
+
+
+def _read_tolerant(text: str) -> Reading:
+    from normalizer.reading.tolerant import Reader
+
+    text = re.sub("[\u00a0\u2007\u2009\u202f]", " ", re.sub(_INVISIBLE, "", text))
+    bare = _without_shared_prefix(re.sub(_LOG_PREFIX, _blank, text))
+    reading = Reader(bare).read()
+    if bare != text:
+        reading.forms.append("log prefix")
+    return reading
+
+
+def _without_shared_prefix(text: str) -> str:
+    """What stands before a lone closing bracket, and on the two lines above it, is a prefix."""
+    closers = [found for found in re.finditer(_CLOSING_LINE, text, re.X) if found[1].strip()]
+    if not closers:
+        return text
+    literal = re.escape(" ".join(closers[-1][1].split()))
+    prefix = r"[ \t]*+" + re.sub(r"\d+", r"\\d++", literal).replace(r"\ ", r"[ \t]++")
+    above = text[: closers[-1].start()].rsplit("\n", 3)[-3:-1]
+    if len(above) == 2 and all(re.match(prefix, line) for line in above):
+        return re.sub(f"(?m)^{prefix}", _blank, text)
+    return text
+
+
+def _blank(found: re.Match[str]) -> str:
+    """Spaces in its place, so that a message's column is still the user's."""
+    return " " * len(found[0])
