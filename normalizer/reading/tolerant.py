@@ -13,16 +13,17 @@ from normalizer.reading import values
 from normalizer.reading.values import ELIDED, MAX_DEPTH, TOO_DEEP, Pair, Reading, Value
 
 _NAME = r"[A-Za-z_$][\w.$]*+"
-_KEY = r"[A-Za-z_$@][\w.$/-]*+(?:\[\d++\][\w.]*+)*+"
+_KEY = r"[A-Za-z_$@][\w.$/-]*+(?:\[\d++\][\w.]*+){0,4}+"
 _WORD = r"""[^][\s,;(){}"“”|]"""
 STRING = re.compile(r'''(?xs)[bru]?(?:
-      """(?P<a>(?:[^"\\]++|\\.|"(?!""))*+)(?P<A>""")?
+      """(?P<a>(?:[^"\\]++|\\.|"(?!""(?!")))*+)(?P<A>""")?
     | "(?P<b>(?:[^"\\\n]++|\\.|\n(?!\{"|data:|event:))*+)(?P<B>")?
     | '(?P<c>(?:[^'\\\n]++|\\.|\n(?!\{'))*+)(?P<C>')?
     | `(?!``)(?P<d>(?:[^`\\]++|\\.)*+)(?P<D>`)?
     | [“”„](?P<e>(?:[^“”"\\\n]++|\\.)*+)(?P<E>[“”"])?
     | [‘’](?P<f>(?:[^‘’'\\\n]++|\\.|[’'](?=\w))*+)(?P<F>[‘’'])?)''')
-JOINED = re.compile(r"""\s*+\+\s*+(?=["'`])""")
+# Node joins the parts of a long string with +, and pprint with a bare line break.
+JOINED = re.compile(r"""\s*+\+\s*+(?=["'`])|\n ++(?=(["'])(?:(?!\1)[^\\\n]|\\.)*+\1(?! *+[:=]))""")
 SPACE = re.compile(r"(?s)(?:\s++|(?:#(?!<)|//)[^\n]*+|/\*.*?(?:\*/|\Z))*+")
 SEPARATOR = re.compile(r"\s*+(=>|[:=])")
 MEMBER = re.compile(rf"(?::|(?=\S))({_KEY}|-?\d++|\[[\w$]++(?:\([^()\n]*+\))?\])[ \t]*+(=>|[:=])")
@@ -51,7 +52,7 @@ NEXT_RECORD = re.compile(r"""(?m)^\{["']""")
 
 LAYOUT = re.compile(r"(?s)(?:\s++|(?<!\S)(?:#++|//)[ \t][^\n]*+|(?<!\S)/\*\s.*?(?:\*/|\Z))*+")
 EVENT = re.compile(
-    r"data: ?(?:\[DONE\]|(?=\{))|(?:event|id|retry): ?\S{1,200}+\s++(?=data:|event:)"
+    r"data: ?(?:\[DONE\]|(?=\{))|(?:(?:event|id|retry): ?\S{1,200}+\s++){1,3}+(?=data: ?[{[])"
 )
 LOOSE_KEY = re.compile(
     rf"""(?x)[*`]{{0,3}}+
@@ -60,15 +61,17 @@ LOOSE_KEY = re.compile(
         (?=\**+[ ]?[:\t|][*\s]*+\d[\d,.]*+(?![-:]))
       | :?(?P<bare>{_KEY}) )[*`]{{0,3}}+
     (?: [ \t]*+(?P<sign>=>|=(?!=)|:(?!//|:))(?:\*\*)?
-      | (?P<cell>[ ]*+[\t|]|(?=[ ]*+\n?[ ]*+-?\d[\d,.]*+[ ]*+(?:\n|\Z))) )
+      | (?P<cell>[ ]*+[\t|]|(?=[ ]*+\n?[ ]*+-?\d[\d,. ]*+[A-Za-z]?(?:\n|\Z))) )
     (?:[ \t]*+\n(?=\s*+(?:\{{|-?\d[\d,]*+[ ]*+(?:\n|\Z)))\s*+|[ \t]*+)(?:\*\*|`(?!`))?"""
 )
-NEXT_KEY = re.compile(rf"""["']?{_KEY}["']?(?:=|:[\s{{"'])|[A-Za-z_.]++:\d++(?![\w.:-])""")
+NEXT_KEY = re.compile(
+    rf"""(["']?){_KEY}\1(?:=|:[\s{{"'])|[A-Za-z_.]++(?::| [a-z]++: )\d++(?![\w.:-])"""
+)
 GO_KEY = re.compile(r" [A-Z]\w*+:")
 MARGIN = re.compile(r"[ \t|*•+-]*+")
 LIST_OF_OBJECTS = re.compile(rf"""\[\s*+(?:[{{[]|{_NAME}(?:[(=]| ?\{{))""")
 ESCAPED = re.compile(r'(?:[{[](?:\\n| )*+){0,9}+\\"[\w.]++\\":[^\n]*+')
-PROSE = re.compile(r"\w[\w.$/'’\"@-]*+|`++|.")
+PROSE = re.compile(r"[\w$@][\w.$/'’\"@-]*+|`++|.")
 REST_OF_LINE = re.compile(r"[^\n]*+")
 WRITTEN_TEXT = re.compile(r"(?:^|[._])(?:text|content|thinking)$")
 
@@ -143,10 +146,10 @@ class Reader:
                 self.found.append(value)
         self.pairs = []
 
-    def add_pair(self, key: str, data: Any, repeats: bool = False) -> None:
+    def add_pair(self, key: str, data: Any, repeats: bool = False, caption: bool = False) -> None:
         self.current.data = data
         apart = min(self.current.line - self.last_line, 2)
-        self.pairs.append(Pair(key, self.current, self.indent, apart, repeats))
+        self.pairs.append(Pair(key, self.current, self.indent, apart, repeats, caption))
         self.last_line = self.line()
 
     def loose_pair(self) -> bool:
@@ -167,15 +170,17 @@ class Reader:
         ):
             return False
         self.at = found.end()
-        written = found["sign"] != "=" and first and WRITTEN_TEXT.search(key)
+        printed = bool(found["quoted"]) or found["sign"] == "="
+        written = first and not printed and bool(WRITTEN_TEXT.search(key))
         if not written and found["sign"] != "=" and NEXT_KEY.match(self.text, self.at):
             return True  # only a caption for the pairs after it
-        data = self.loose_value(bool(found["quoted"]) or found["sign"] == "=", bool(written))
+        data = self.loose_value(printed, written)
         if found["quoted"]:
             self.forms["fragment"] = None
         elif data != "" and not isinstance(data, dict):
             self.forms["key=value pairs" if found["sign"] == "=" else "key: value lines"] = None
-        self.add_pair(key, data)
+        caption = not printed and isinstance(data, dict) and not re.search(".[._A-Z]", key)
+        self.add_pair(key, data, caption=caption)
         return True
 
     def loose_value(self, printed: bool, written: bool) -> Any:
@@ -186,11 +191,17 @@ class Reader:
             return self.value() if printed or self.whole_string() else ""
         if any(pattern.match(text, start) for pattern in (OPENER, HIDDEN, DOTS)):
             return self.value()
+        token = TOKEN.match(text, start)
+        written = written and (not token or isinstance(values.scalar(token[0]), str))
         if written or text.startswith(("|\n", "|-\n", ">\n", ">-\n"), start):
             return self.written_text()
-        if text.startswith(("# ", "// "), start) or not (token := self.take(TOKEN)):
+        if text.startswith(("# ", "// "), start) or not token:
             return ""
-        self.take(MORE_NUMBER if token[0][-1].isdigit() else MORE_WORDS)
+        self.at = token.end()
+        if token[0].lstrip("+-")[:1].isdigit():
+            self.take(MORE_NUMBER)
+        elif not printed:
+            self.take(MORE_WORDS)
         return values.scalar(text[start : self.at].rstrip("*`").removesuffix(".").rstrip("?!"))
 
     def written_text(self) -> str:
@@ -204,7 +215,7 @@ class Reader:
     def lone_object(self) -> bool:
         start = self.at
         opener = OPENER.match(self.text, start)
-        if not opener:
+        if not opener or ESCAPED.match(self.text, opener.end() - 1):
             return False
         certain = opener["bracket"] == "{" or opener["name"]
         if not (certain or LIST_OF_OBJECTS.match(self.text, opener.end() - 1)):
@@ -288,7 +299,7 @@ class Reader:
         fields: dict[str, Any] = {}
         items: list[Any] = []
         opened, stray, comma = self.at - 1, None, True
-        while not self.closes(opener, opened):
+        while not self.closes(opener):
             start = self.at
             if self.text[start] in ",;|":
                 self.at += 1
@@ -326,14 +337,14 @@ class Reader:
                 fields.setdefault("..." if item is ELIDED else str(index), item)
         return fields
 
-    def closes(self, opener: str, opened: int) -> bool:
+    def closes(self, opener: str) -> bool:
         if self.current.cut:
             return True
         self.take(SPACE)
         here = self.text[self.at : self.at + 1]
         next_record = opener == "{" and NEXT_RECORD.match(self.text, self.at)
         if not here or next_record or BREAK.match(self.text, self.at):
-            self.break_off(f"the {opener} of {self.place(opened)}")
+            self.break_off("a list" if opener == "[" else "an object")
             return True
         if here in ")]}":
             if here != CLOSERS[opener]:

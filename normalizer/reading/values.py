@@ -52,6 +52,7 @@ class Pair(Struct):
     indent: int
     lines_apart: int  # from the pair before: 0, 1, or 2 for anything more
     repeats: bool = False  # a protobuf message, whose name may come again
+    caption: bool = False  # a plain word before an object, which may be prose
 
 
 def scalar(token: str) -> Any:
@@ -99,7 +100,7 @@ def gather(pairs: list[Pair]) -> list[Value]:
     """Join pairs into objects, starting another wherever a key comes again."""
     found = []
     for group in _split(pairs):
-        for part in [[pair] for pair in group] if _are_labels(group) else [group]:
+        for part in [[pair] for pair in group] if _are_captions(group) else [group]:
             values = [pair.value for pair in part]
             faults = (value.fault for value in values if value.fault)
             data = {pair.key: pair.value.data for pair in part}
@@ -123,11 +124,11 @@ def _split(pairs: list[Pair]) -> list[list[Pair]]:
     return [*groups, pairs[start:]] if pairs else []
 
 
-def _are_labels(group: list[Pair]) -> bool:
+def _are_captions(group: list[Pair]) -> bool:
     """Whether these are like objects under captions, as in `before: {…}` and `after: {…}`."""
-    objects = [pair.value.data for pair in group]
-    if not all(isinstance(data, dict) for data in objects):
+    if not all(pair.caption for pair in group):
         return False
+    objects = [pair.value.data for pair in group]
     return bool(set(objects[0]).intersection(*objects[1:]))
 
 
