@@ -1,19 +1,24 @@
 """The page's Python: a JSON message in, a JSON reply out. It runs in the worker."""
 
+import json
+from importlib import import_module
+
 import msgspec
 
-from normalizer.views.html import environment
+from normalizer.errors import InputError
+from normalizer.views.page.messages import Ask, Reply
 
 
 def handle(message: str) -> str:
-    """Answer one message from the page."""
-    return msgspec.json.encode({"html": _answer(msgspec.json.decode(message)["text"])}).decode()
+    """An action names a module of `normalizer.views.page` and a function in it.
 
-
-def first_page() -> dict[str, str]:
-    """The HTML that index.html shows before Python has loaded."""
-    return {"answer": _answer('{"input_tokens": 5, "output_tokens": 7}')}
-
-
-def _answer(text: str) -> str:
-    return environment().get_template("answer.html").render(usage=msgspec.json.decode(text))
+    The module loads on first use, so a visit that only pastes never loads the code for logs.
+    """
+    # Not msgspec's decoder: a browser's text can hold half of a surrogate pair, which it refuses.
+    ask = msgspec.convert(json.loads(message), Ask)
+    module, _, function = ask.action.partition(".")
+    try:
+        reply = getattr(import_module(f"normalizer.views.page.{module}"), function)(ask)
+    except InputError as error:
+        reply = Reply(say=str(error))
+    return msgspec.json.encode(reply).decode()

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-import app
-from normalizer.views.html import environment
+from normalizer.views.html import environment, render
+from normalizer.views.page.first_page import first_page
 from tools import PYODIDE, ROOT, Files
 from tools.archives import packed, read_folder, write_folder
 from tools.distributions import LOCK_INFO, downloaded, installed
@@ -43,6 +43,7 @@ def assets() -> Files:
     wheels = {msgspec_name: repacked(msgspec)} | package_wheel()
     files = read_folder(STATIC) | wheels
     del files[SERVICE_WORKER]
+    files["results.css"] = render("results.css").encode()
     files |= {name: (PYODIDE / source).read_bytes() for name, source in RUNTIME_FILES.items()}
     files |= {"library.pack": packed(library), "extras.pack": packed(extras)}
     # The signature makes browsers read it as UTF-8 whatever the host says.
@@ -62,7 +63,7 @@ def write_site(target: Path, files: Files) -> None:
     for name in sorted(files):
         digest.update(name.encode() + hashlib.sha256(files[name]).digest())
     folder = f"assets-{digest.hexdigest()[:12]}"
-    parts = {name: Markup(html) for name, html in app.first_page().items()}
+    parts = {name: Markup(html) for name, html in first_page().items()}
     template = environment().from_string((ROOT / "index.html").read_text("utf-8"))
     page = template.render(parts, assets=folder)
     offline = _configured(SERVICE_WORKER, assets=folder, files=sorted(files), page=page)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
+from zlib import crc32
 
 from msgspec import Struct
 
@@ -13,7 +14,7 @@ from normalizer.reading.objects import SCALARS
 
 # Anything longer, or of more words, is taken for a prompt or a reply and kept out of every output.
 LONGEST_TAG = 120
-MOST_WORDS_IN_A_TAG = 6
+MOST_WORDS_IN_A_TAG = 8
 _EARLIEST, _LATEST = 946_684_800.0, 4_102_444_800.0  # the years 2000 and 2100
 
 
@@ -98,13 +99,13 @@ def clean_tags(tags: Iterable[tuple[str, Any]]) -> dict[str, str]:
         for name, value in tags
         if not isinstance(value, float)
     )
-    return {
-        name: text
-        for name, text in texts
-        if 0 < len(text) <= LONGEST_TAG
-        and "\n" not in text
-        and text.count(" ") < MOST_WORDS_IN_A_TAG
-    }
+    return {name: _label(text) for name, text in texts if text}
+
+
+def _label(text: str) -> str:
+    if len(text) <= LONGEST_TAG and "\n" not in text and text.count(" ") < MOST_WORDS_IN_A_TAG:
+        return text
+    return f"(text {crc32(text.encode(errors='replace')):08x})"  # still tells its group apart
 
 
 def seconds(time: Any) -> int:

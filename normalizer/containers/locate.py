@@ -40,15 +40,16 @@ def locate(value: Any, depth: int = 0) -> list[Request]:
 
 def _search(node: Node, layout: Layout, depth: int) -> list[Request]:
     views = _flat_views(node, layout) if layout.dialects or layout.families else []
+    own = views[0].usage if views else ()
     nested: list[Request] = []
     for key, value in node.items():
-        if isinstance(value, dict) and key not in layout.unopened:
-            if key in layout.usage_keys and (view := _usage_view(value, key, node)):
-                views.append(view)
-                if "raw" in value:
-                    nested += locate(value["raw"], depth + 1)
-            elif not (views and key in views[0].usage):
-                nested += locate(value, depth + 1)
+        if not isinstance(value, dict) or key in layout.unopened or (key in own and key != "raw"):
+            continue
+        if key in layout.usage_keys and (view := _usage_view(value, key, node)):
+            views.append(view)
+            value = value.get("raw")  # the Vercel AI SDK's copy of the provider's own object
+        if value is not None:
+            nested += locate(value, depth + 1)
     if views:
         requests = [_as_one(nested, views)]
         requests[0].owners = len(requests[0].envelopes) + 1

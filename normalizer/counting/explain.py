@@ -25,7 +25,7 @@ def explanations(paste: Paste, shown: int) -> list[Explanation]:
     truth = summed(paste.records)
     if shown in (truth.total_input, truth.total_output, truth.total):
         return []
-    found = _arriving(paste_mistakes(paste), truth, shown)
+    found = _arriving(paste_mistakes(paste, likely_only=False), truth, shown)
     if not found and len(paste.records) > 1:
         for number, record in enumerate(paste.records, 1):
             found += _arriving(wrong_sums(record, likely_only=False), record, shown, number)
@@ -50,12 +50,12 @@ def right_figures(paste: Paste, shown: int) -> list[str]:
     ]
 
 
-def paste_mistakes(paste: Paste) -> list[WrongSum]:
+def paste_mistakes(paste: Paste, *, likely_only: bool) -> list[WrongSum]:
     """Each mistake, made on every request of the paste."""
     truth = summed(paste.records)
     fix = "Count only the calls themselves: the spans with no usage below them."
     found = list(instead("parents-counted", fix, [*paste.records, *paste.echoes], truth))
-    each = [(record, wrong_sums(record, likely_only=False)) for record in paste.records]
+    each = [(record, wrong_sums(record, likely_only=likely_only)) for record in paste.records]
     by_kind: dict[tuple[str, str], list[tuple[Counts, WrongSum]]] = {}
     for record, wrongs in each:
         for wrong in wrongs:

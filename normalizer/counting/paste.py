@@ -1,9 +1,11 @@
 """Everything that a paste holds, as one record for each request."""
 
+import re
 from collections import Counter
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from normalizer.containers.repeats import echoes, finality, identity
 from normalizer.containers.request import Request, View
@@ -18,12 +20,19 @@ from normalizer.reading.paste import ELIDED, Reading, Value, read_text
 from normalizer.record import Usage
 
 Found = tuple[Request, Usage]
+_WORD_GAP = re.compile(r"[ -]+|(?<=[a-z])(?=[A-Z])")
 
 
 class Paste(Struct):
     records: list[Usage]
     forms: list[str]  # what the text was recognised as
     echoes: list[Usage]  # parent spans and run totals, which repeat the records
+
+    def only(self, number: int) -> "Paste":
+        """One of its requests, counted from 1."""
+        if not 0 < number <= len(self.records):
+            raise InputError(f"There is no request {number}: the text holds {len(self.records)}.")
+        return Paste([self.records[number - 1]], self.forms, [])
 
 
 def read_paste(text: str, provider: str | None = None, choice: Choice = NO_CHOICE) -> Paste:
@@ -33,7 +42,7 @@ def read_paste(text: str, provider: str | None = None, choice: Choice = NO_CHOIC
 def count_reading(
     reading: Reading, provider: str | None, choice: Choice, model: str | None = None
 ) -> Paste:
-    requests = _requests(reading.values)
+    requests = _requests(reading.values) or _requests([*map(_in_snake_case, reading.values)])
     for request in requests if model else ():
         request.facts["model"] = model
     found = [(r, count(r, provider, choice)) for r in requests if r.views or r.stored]
@@ -45,6 +54,17 @@ def count_reading(
         raise InputError(_why_nothing(reading.values, records))
     _warn_of_doubts(records, reading.values)
     return Paste(records, reading.forms, list(repeated.values()))
+
+
+def _in_snake_case(value: Value) -> Value:
+    """For keys as people type them or as Go and C# print them: `Input tokens`, `InputTokens`."""
+
+    def respelt(data: Any) -> Any:
+        if isinstance(data, dict):
+            return {_WORD_GAP.sub("_", key).lower(): respelt(inner) for key, inner in data.items()}
+        return [*map(respelt, data)] if isinstance(data, list) else data
+
+    return replace(value, data=respelt(value.data))
 
 
 def _echoes(found: list[Found], links: list[Request]) -> dict[int, Usage]:

@@ -75,16 +75,23 @@ def field_names(usage: Usage) -> dict[str, str]:
 
 
 def wrong_sums(usage: Usage, *, likely_only: bool = True) -> list[WrongSum]:
-    """Each sum that gets this request wrong, the largest error first."""
+    """Each sum that gets this request's tokens wrong, the largest error first."""
+    found = [wrong for wrong in miscounts(usage, likely_only=likely_only) if wrong.error]
+    return sorted(found, key=lambda wrong: -abs(wrong.error))
+
+
+def miscounts(usage: Usage, *, likely_only: bool) -> list[WrongSum]:
+    """Every mistake, also those that change only the cost, or nothing."""
     names = field_names(usage)
     # People add the numbers that they are sent, not the ones that we clamped.
     stated = replace(Counts(*usage.buckets, usage.details), **usage.clamped)
     found = list(_special(usage, stated, names, likely_only))
     for mistake in MISTAKES:
         invited = mistake.invited(usage.cache_inside, usage.reasoning_inside)
-        if not likely_only or (invited and not any(part in mistake.code for part in _PARTIAL)):
+        is_likely = invited and not any(part in mistake.code for part in _PARTIAL)
+        if is_likely or not (likely_only or usage.clamped):
             found.append(_worked(mistake, stated, usage.beside, names if invited else None))
-    return sorted((wrong for wrong in found if wrong.error), key=lambda wrong: -abs(wrong.error))
+    return found
 
 
 def _worked(

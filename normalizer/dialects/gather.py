@@ -101,6 +101,12 @@ def _walk(
                 value = _combine(role, path, found[role], value, problems)
             found[role] = value
         elif isinstance(value, SCALARS):
+            if (
+                isinstance(value, str)
+                and value not in ("", "<nil>")
+                and level.dialect.goes_on(path)
+            ):
+                problems.append(_elided(path))  # an address or a class's name, in place of counts
             _check_unknown(path, value, problems)
         else:
             _descend(value, path, level.dialect, found, problems, leaves)

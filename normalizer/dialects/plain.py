@@ -54,3 +54,26 @@ INPUT_ONLY = Dialect(
         ),
     ),
 )
+
+BUCKETS = Dialect(
+    name="buckets",
+    title="The five buckets",
+    framework=True,
+    summary="This tool's own names, already disjoint.",
+    signs=("input_fresh",),
+    fields=(
+        Field("input_fresh", "input", "Input that did not touch the cache."),
+        Field("input_cache_read", "read", "Input read from cache."),
+        Field("input_cache_write", "write", "Input written to cache."),
+        Field("output_visible", "output", "Non-reasoning output (may include formatting tokens)."),
+        Field("output_reasoning", "reasoning", "Reasoning."),
+    ),
+    checked="this package",
+    examples=(
+        Example(
+            "Already on the common basis",
+            {"input_fresh": 40, "input_cache_read": 900, "output_visible": 60},
+            (40, 900, 0, 60, 0),
+        ),
+    ),
+)

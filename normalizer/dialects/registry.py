@@ -60,6 +60,7 @@ DIALECTS = {
         telemetry.LANGFUSE,
         plain.PLAIN,
         plain.INPUT_ONLY,
+        plain.BUCKETS,
     )
 }
 

@@ -53,6 +53,9 @@ Role = Literal[
 MOVABLE = ("read", "write", "reasoning", "tool_use", "input_audio", "output_audio")
 
 
+_FOLDING = str.maketrans("[]", "<>", "_- ")
+
+
 class Field(Struct, frozen=True):
     """One row. In `path`, `list[X].key` is the entry labelled X, and `*` stands for anything."""
 
@@ -137,7 +140,7 @@ class Dialect(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
 
 def _fold(path: str) -> str:
-    return path.lower().replace("_", "").replace("-", "").replace("[", "<").replace("]", ">")
+    return path.lower().translate(_FOLDING)
 
 
 def _fits(path: str, pattern: str) -> bool:

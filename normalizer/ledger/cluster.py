@@ -38,7 +38,7 @@ def cluster_runner(address: str) -> Iterator[Runner]:
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
-        if not client.nthreads():
+        if not client.nthreads():  # type: ignore[no-untyped-call]
             raise InputError(f"The Dask scheduler at {address} has no workers.")
         try:
             yield _Cluster(client)

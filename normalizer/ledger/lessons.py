@@ -13,7 +13,7 @@ from normalizer.containers.sequence import Sequence
 from normalizer.counting.requests import count
 from normalizer.counting.traced import Condition, Formula, Traced, formula_of
 from normalizer.dialects.gather import is_token_field, leaves_of
-from normalizer.ledger.rows import kind_of
+from normalizer.ledger.rows import Tags, kind_of
 from normalizer.ledger.totals import Kind
 
 Path = tuple[str | int, ...]
@@ -93,7 +93,9 @@ class _Dict(dict[str, Any], _Watched):
         return super().__getitem__(key)
 
     def get(self, key: str, default: Any = None) -> Any:
-        return self[key] if key in self else default
+        if key in self:
+            return self[key]
+        return default
 
     def __contains__(self, key: object) -> bool:
         self.watch.opened.add(self.path)
@@ -122,7 +124,7 @@ class _List(list[Any], _Watched):
         return super().__len__()
 
 
-def learn(line: Any, tags: frozenset[str] | None) -> tuple[Lesson, tuple[Any, ...], Kind] | None:
+def learn(line: Any, tags: Tags) -> tuple[Lesson, tuple[Any, ...], Kind] | None:
     """The lesson of a decoded line, its pinned values and its kind; None if it is not routine."""
     watch, sequence = _Watch(), Sequence()
     requests = sequence.read(watch.wrap(line, ()))
@@ -146,7 +148,7 @@ def learn(line: Any, tags: frozenset[str] | None) -> tuple[Lesson, tuple[Any, ..
         outcome = Outcome(
             getattr(label.request_id, "path", None),
             getattr(label.time, "path", None),
-            tuple(tag for tag in placed.items() if tags is None or tag[0] in tags),
+            tuple(tag for tag in placed.items() if tag[0] in tags),
             tuple(map(formula_of, record.buckets)),
             tuple((name, formula_of(number)) for name, number in record.details.items()),
             request.provisional,
@@ -176,7 +178,7 @@ def _sort_usage(request: Request, watch: _Watch, free: set[Path], counts: set[Pa
                 if role in ("subset", "other"):
                     free.add(leaf.path)
                 elif isinstance(leaf, int) and role not in ("tier", "speed", "region"):
-                    counts.add(leaf.path)  # type: ignore[attr-defined]
+                    counts.add(leaf.path)
 
 
 def _leaves(value: Any, deep: bool) -> Iterator[_Watched]:

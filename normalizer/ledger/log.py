@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from normalizer.counts import Counts
 from normalizer.findings import CATALOGUE, LEVELS
-from normalizer.ledger.rows import PARTITIONS
+from normalizer.ledger.rows import PARTITIONS, Tags
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.scan import MOST_PLACES, Piece, Summary, scan
 from normalizer.ledger.tally import Packs, Sums, Tally, add_to, settle_families, tally
@@ -153,7 +153,7 @@ def read_log(
     size: int = TASK_BYTES,
 ) -> Log:
     """Read files, keeping only the named tags, so that memory does not grow with the others."""
-    log, kept = Log(runner), frozenset(tags)
+    log, kept = Log(runner), Tags(frozenset(tags))
     for done in log.read(files, lambda task: runner.start(scan, task, kept), size):
         progress(done)
     return log

@@ -11,6 +11,7 @@ import msgspec
 
 from normalizer.errors import LogWarning
 from normalizer.ledger.log import Log
+from normalizer.ledger.rows import Tags
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.scan import Scanner
 from normalizer.ledger.tally import final_rows
@@ -31,7 +32,7 @@ def records_of(files: list[Span]) -> Iterator[tuple[Iterator[Usage], Totals]]:
             spool.write(_encode(record) + b"\n")
             return next(serials)
 
-        scanner, log = Scanner(frozenset(), keep), Log(Runner())
+        scanner, log = Scanner(Tags(), keep), Log(Runner())
         for _ in scanner.read(files):
             pass
         log.keep([(files, scanner.piece, scanner.summary)] if files else [], files)

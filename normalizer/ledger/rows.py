@@ -63,15 +63,24 @@ class Kinds(dict[int, Kind]):
         return number
 
 
-def kind_of(record: Usage, tags: frozenset[str] | None) -> Kind:
-    """`tags` are the ones to keep; None keeps all."""
+class Tags(Struct, frozen=True):
+    """Which tags to keep: just the named ones, or all but those."""
+
+    names: frozenset[str] = frozenset()
+    all_but: bool = False
+
+    def __contains__(self, name: str) -> bool:
+        return (name in self.names) != self.all_but
+
+
+def kind_of(record: Usage, tags: Tags) -> Kind:
     return Kind(
         record.provider,
         record.dialect,
         tuple(part.model for part in record.parts) or (record.model,),
         record.service_tier,
         record.region,
-        tuple(sorted(tag for tag in record.tags.items() if tags is None or tag[0] in tags)),
+        tuple(sorted(tag for tag in record.tags.items() if tag[0] in tags)),
         record.cache_inside,
         record.reasoning_inside,
         record.summed,

@@ -19,6 +19,7 @@ from normalizer.ledger.rows import (
     Kinds,
     Relative,
     Row,
+    Tags,
     kind_of,
     pack,
     partition_of,
@@ -44,7 +45,7 @@ _learnt = threading.local()  # a thread's shortcuts outlive each scan
 
 
 class Summary(Struct):
-    """All that a scan found, apart from the rows. Line numbers count from its first span's start."""
+    """All that a scan found, apart from the rows. A split file's lines count from the span."""
 
     kinds: Kinds = field(default_factory=Kinds)
     lines: Lines = field(default_factory=Lines)
@@ -60,7 +61,7 @@ class Piece(Struct):
     relatives: list[list[bytes]]
 
 
-def scan(spans: list[Span], tags: frozenset[str] | None) -> Piece:
+def scan(spans: list[Span], tags: Tags) -> Piece:
     scanner = Scanner(tags)
     for _ in scanner.read(spans):
         pass
@@ -68,11 +69,9 @@ def scan(spans: list[Span], tags: frozenset[str] | None) -> Piece:
 
 
 class Scanner:
-    """`tags` are the tags to keep, or None for all. `keep` is given each record, and numbers it."""
+    """Turns spans into a piece. `keep`, if given, gets each whole record and numbers it."""
 
-    def __init__(
-        self, tags: frozenset[str] | None, keep: Callable[[Usage], int] | None = None
-    ) -> None:
+    def __init__(self, tags: Tags, keep: Callable[[Usage], int] | None = None) -> None:
         self.tags, self.keep = tags, keep
         self.summary = Summary()
         self.piece = Piece(self.summary, _lists(), _lists())
@@ -137,7 +136,7 @@ class Scanner:
         if self._unreadable_in_a_row > MOST_UNREADABLE_IN_A_ROW:
             self._unreadable_in_a_row = 0
             raise InputError(
-                f"After {MOST_UNREADABLE_IN_A_ROW:,} unreadable lines in a row, the rest is not read."
+                f"After {MOST_UNREADABLE_IN_A_ROW:,} bad lines in a row, the rest is not read."
             )
 
     def _read_entry(self, text: bytes, line: int) -> None:
@@ -188,14 +187,15 @@ class Scanner:
         return flag
 
     def _pack(self) -> None:
-        for waiting, packs in (
-            (self._rows, self.piece.rows),
-            (self._relatives, self.piece.relatives),
-        ):
-            for index, rows in enumerate(waiting):
-                if rows:
-                    packs[index].append(pack(rows))
-                    rows.clear()
+        _pack_into(self.piece.rows, self._rows)
+        _pack_into(self.piece.relatives, self._relatives)
+
+
+def _pack_into(packs: list[list[bytes]], waiting: list[list[Any]]) -> None:
+    for partition, rows in zip(packs, waiting, strict=True):
+        if rows:
+            partition.append(pack(rows))
+            rows.clear()
 
 
 def _lists() -> list[list[Any]]:

@@ -16,7 +16,7 @@ from normalizer.counting.traced import Condition, Formula
 from normalizer.dialects.gather import MAX_COUNT
 from normalizer.errors import InputError
 from normalizer.ledger.lessons import Lesson, Outcome, Part, Path, learn
-from normalizer.ledger.rows import PARTITIONS, Kinds, Rare, Row
+from normalizer.ledger.rows import PARTITIONS, Kinds, Rare, Row, Tags
 from normalizer.ledger.shapes import Shape
 from normalizer.ledger.totals import Kind
 
@@ -59,7 +59,7 @@ class _KindOf(dict[tuple[Any, ...], int | None]):
 
 
 class Shortcuts:
-    def __init__(self, tags: frozenset[str] | None) -> None:
+    def __init__(self, tags: Tags) -> None:
         self.tags = tags
         self.kinds = Kinds()
         self.run: Run = lambda texts, partitions: (list(range(len(texts))), 0)

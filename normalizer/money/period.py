@@ -11,6 +11,7 @@ from msgspec import Struct
 from normalizer.errors import InputError
 from normalizer.ledger.totals import Cell, Grain, Kind, Share
 from normalizer.money.rates import STANDARD, Rates
+from normalizer.reading.spellings import read_moment
 
 KEYS: Final = ("day", "month", "provider", "model", "tier", "region", "dialect")
 
@@ -80,6 +81,10 @@ def grain(rates: Rates | None, period: Period, kinds: Iterable[Kind]) -> Grain:
     return Grain(gcd(needed.seconds, *(int(o.total_seconds()) for o in offsets)), needed.sizes)
 
 
+def read_day(text: str) -> dt.date | None:
+    return read_moment(text).date() if text.strip() else None
+
+
 def read_zone(name: str) -> dt.tzinfo:
     """A zone by its IANA name in any letter case, or a fixed offset such as +05:30."""
     wanted = name.strip().lower()
@@ -109,7 +114,7 @@ def group_key(cell: Cell, share: Share, key: str, period: Period) -> str | None:
             return kind.provider
         case "tier":
             return kind.tier or STANDARD
-        case "region":
+        case "region" if kind.region:
             return kind.region
         case "dialect":
             return kind.dialect

@@ -52,6 +52,10 @@ def load_rates(data: bytes, name: str) -> Rates:
         text = decode(data)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    return read_rates(text, name)
+
+
+def read_rates(text: str, name: str) -> Rates:
     if re.match(r'\s*(\{|\[\s*[\]\[{"\d])', text):
         return read_price_file(text, name)
     try:

@@ -135,7 +135,7 @@ class Rates:
                 return self._rows(pattern, provider), Match()
         if fitting:
             return [], Match(problem=f"the patterns {' and '.join(fitting)} overlap; give it a row")
-        undated = _DATE_SUFFIX.sub("", name)
+        undated = without_date(name)
         if rows := self._rows(undated, provider):
             return rows, Match(notes=(f"{model} is priced as {undated}, without its date suffix.",))
         if others := self._rows_of(name) or self._rows_of(undated):
@@ -147,6 +147,10 @@ class Rates:
         rows = self._rows_of(name)
         own = [row for row in rows if row.provider == provider]
         return own or [row for row in rows if None in (row.provider, provider)]
+
+
+def without_date(model: str) -> str:
+    return _DATE_SUFFIX.sub("", model)
 
 
 @cache

@@ -40,13 +40,13 @@ class Span(Struct, frozen=True):
 def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[Span]:
     """Each file once, in a fixed order. A folder that cannot be listed stands for itself."""
     found: dict[str, Span] = {}
-    for path in map(os.fspath, paths):
-        if not Path(path).exists():
+    for path in map(Path, paths):
+        if not path.exists():
             raise InputError(f"{path} does not exist.")
-        for file in _below(Path(path), set()):
+        for file in _below(path, set()):
             size = file.stat().st_size if os.access(file, os.R_OK) else 0
-            span = Span(str(file), str(file), 0, size, named=file == Path(path))
-            found.setdefault(os.path.realpath(file), span)
+            span = Span(os.path.realpath(file), str(file), 0, size, named=file == path)
+            found.setdefault(span.path, span)
     return list(found.values())
 
 

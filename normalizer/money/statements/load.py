@@ -29,7 +29,7 @@ _NEEDED = (
 
 
 def load_statement(
-    files: Sequence[tuple[str, bytes]], skus: tuple[str, bytes] | None = None
+    files: Sequence[tuple[str, bytes | str]], skus: tuple[str, bytes] | None = None
 ) -> Statement:
     """Read named files: several API pages, or the exports of several vendors."""
     mapping: Skus = {}
@@ -53,7 +53,9 @@ def load_statement(
     return Statement(reports, next(iter(currencies), None), warnings)
 
 
-def _text(name: str, data: bytes) -> str:
+def _text(name: str, data: bytes | str) -> str:
+    if isinstance(data, str):
+        return data
     if len(data) > LARGEST:
         raise InputError(f"{name} is over {LARGEST // 10**6} MB. Export fewer services or days.")
     if data.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
@@ -64,10 +66,10 @@ def _text(name: str, data: bytes) -> str:
         raise InputError(f"{name}: {error}") from None
 
 
-def _tables(name: str, data: bytes) -> Iterator[tuple[Table, bool]]:
+def _tables(name: str, data: bytes | str) -> Iterator[tuple[Table, bool]]:
     text = _text(name, data)
     if not text.lstrip().startswith(("{", "[")):
-        yield _sheet(text, name, _is_statement, _NEEDED), False
+        yield _sheet(text, name, is_statement, _NEEDED), False
         return
     try:
         yield from json_tables(text, name)
@@ -75,7 +77,7 @@ def _tables(name: str, data: bytes) -> Iterator[tuple[Table, bool]]:
         raise InputError(f"{name} is nested too deeply to be a statement.") from None
 
 
-def _is_statement(columns: Collection[str]) -> bool:
+def is_statement(columns: Collection[str]) -> bool:
     return any(fits(columns) for fits in (is_cloud, is_anthropic, is_openai, is_plain))
 
 

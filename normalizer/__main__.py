@@ -1,0 +1,4 @@
+from normalizer.views.terminal.commands import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""The arithmetic from a provider's fields to each bucket, recorded from the counting itself."""
+
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from normalizer.containers.request import Request, View
+from normalizer.counting.placing import Choice
+from normalizer.counting.requests import count
+from normalizer.counting.traced import Traced, formula_of
+from normalizer.counts import BUCKETS
+from normalizer.dialects.registry import DIALECTS
+from normalizer.record import Usage
+
+
+class Term(Struct, frozen=True):
+    path: str
+    value: int
+    times: int  # negative where it is subtracted
+
+
+def workings(record: Usage, choice: Choice) -> dict[str, list[Term]] | None:
+    """The terms of each bucket and total. None if the record is not its one object's sum."""
+    if record.dialect not in DIALECTS:
+        return None
+    values: dict[Any, int] = {}
+
+    def trace(value: Any, path: str) -> Any:
+        if isinstance(value, dict):
+            return {key: trace(inner, f"{path}.{key}") for key, inner in value.items()}
+        if isinstance(value, list):
+            return [trace(inner, f"{path}[{index}]") for index, inner in enumerate(value)]
+        if value is not None and not isinstance(value, bool):
+            with suppress(ValueError, OverflowError):
+                if (number := float(str(value).replace(",", ""))).is_integer():
+                    values[path[1:]] = int(number)
+                    return Traced.at(path[1:], int(number), [])
+        return value
+
+    view = View(DIALECTS[record.dialect], trace(record.raw, ""), trace(record.siblings, ""))
+    again = count(Request([view], facts={"provider": record.provider}), None, choice)
+    if again.buckets != record.buckets:
+        return None
+    figures = {name: again.clamped.get(name, getattr(again, name)) for name in BUCKETS}
+    figures |= {"input": again.total_input, "output": again.total_output, "total": again.total}
+    return {
+        name: [Term(str(path), values[path], times) for path, times in formula_of(figure).terms]
+        for name, figure in figures.items()
+    }

@@ -1,0 +1,259 @@
+"""The answer to a paste: what the page, the terminal and the self-test all show."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from msgspec import Struct
+
+from normalizer.counting.explain import paste_mistakes
+from normalizer.counting.paste import Paste
+from normalizer.counting.placing import Choice, names_in
+from normalizer.counting.workings import Term, workings
+from normalizer.counting.wrong_sums import FIGURES, WrongSum, remarks, wrong_sums
+from normalizer.counts import BUCKETS, LABELS, Counts, summed
+from normalizer.dialects.gather import gather
+from normalizer.dialects.registry import DIALECTS
+from normalizer.findings import LEVELS, Finding, equation, spell
+from normalizer.record import Usage
+from normalizer.views.document import Bar, Block, Document, Notice, Notices, Table
+from normalizer.views.fields import FieldRow, field_rows
+from normalizer.views.picture import Layer, layers, proportions
+
+NOT_REPORTED = "not reported"
+MOST_LISTED = 200
+_ROWS = {
+    **{bucket: LABELS[bucket] for bucket in BUCKETS[:3]},
+    "input": "Total input",
+    "output_visible": "Non-reasoning output (may include formatting tokens)",
+    "output_reasoning": LABELS["output_reasoning"],
+    "output": "Total output",
+    "total": "Grand total",
+}
+_QUESTIONS = {
+    "cache-undecided": "cache",
+    "cache-by-convention": "cache",
+    "reasoning-undecided": "reasoning",
+}
+
+
+class BasisRow(Struct):
+    key: str
+    label: str
+    tokens: int
+    arithmetic: str
+
+
+class Answer(Struct):
+    verdict: str
+    reading: str
+    counts: Counts
+    rows: list[BasisRow]
+    findings: list[Finding]  # all but the wrong sums
+    wrong_sums: list[WrongSum]
+    bar: list[Bar]
+    layers: list[Layer] = []
+    fields: list[FieldRow] = []
+    record: Usage | None = None  # None for the total of several requests
+    questions: list[str] = []  # what the user may decide: "cache", "reasoning"
+
+
+def answer(paste: Paste, choice: Choice) -> Answer:
+    found = _several(paste) if paste.records[1:] else _one(paste.records[0], paste, choice)
+    asked = {_QUESTIONS.get(finding.code) for finding in found.findings}
+    found.questions = [q for q in ("cache", "reasoning") if q in asked or getattr(choice, q)]
+    return found
+
+
+def _one(record: Usage, paste: Paste, choice: Choice) -> Answer:
+    terms = workings(record, choice)
+    rows = [_row(key, record, terms) for key in _ROWS]
+    if record.dialect == "anthropic":
+        limited = record.input_fresh, record.input_cache_write
+        label = "Counts toward input-tokens-per-minute limits, on most models"
+        arithmetic = f"input_tokens + cache writes: {equation(*limited)}"
+        rows.append(BasisRow("rate_limit", label, sum(limited), arithmetic))
+    reported = {row.key for row in rows if row.arithmetic != NOT_REPORTED}
+    return Answer(
+        _verdict(record, record.problems),
+        _reading(record, paste.forms),
+        record,
+        rows,
+        _by_level(record.problems + remarks(record)),
+        wrong_sums(record),
+        proportions(record),
+        layers(record, reported),
+        field_rows(record),
+        record,
+    )
+
+
+def _several(paste: Paste) -> Answer:
+    total = summed(paste.records)
+    rows = []
+    for key, label in _ROWS.items():
+        figures = [_figure(record, key) for record in paste.records]
+        arithmetic = equation(*figures) if len(figures) < 7 else f"summed over {len(figures):,}"
+        rows.append(
+            BasisRow(key, label, sum(figures), arithmetic if any(figures) else "none reported")
+        )
+    by_key: dict[str, tuple[Finding, list[int]]] = {}
+    for number, record in enumerate(paste.records, 1):
+        for problem in record.problems:
+            by_key.setdefault(problem.key, (problem, []))[1].append(number)
+    findings = [
+        Finding(
+            first.code,
+            first.level,
+            f"Request {numbers[0]}{f' and {len(numbers) - 1:,} more' if numbers[1:] else ''}: "
+            + first.message,
+            first.arithmetic,
+        )
+        for first, numbers in by_key.values()
+    ]
+    titles = dict.fromkeys(_title(record) for record in paste.records)
+    wrongs = paste_mistakes(paste, likely_only=True) if len(paste.records) <= MOST_LISTED else []
+    return Answer(
+        f"{len(paste.records):,} requests: {_verdict(total, findings)}",
+        f"Read as {', '.join(titles)}{_from(paste.forms)}.",
+        total,
+        rows,
+        _by_level(findings),
+        sorted(wrongs, key=lambda wrong: -abs(wrong.error)),
+        proportions(total),
+    )
+
+
+def _by_level(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
+
+
+def _figure(counts: Counts, key: str) -> int:
+    return int(getattr(counts, key if key in (*BUCKETS, "total") else f"total_{key}"))
+
+
+def _row(key: str, record: Usage, terms: dict[str, list[Term]] | None) -> BasisRow:
+    tokens = _figure(record, key)
+    if terms is None:
+        arithmetic = "summed over the stream's chunks" if tokens else NOT_REPORTED
+    elif key == "total":
+        arithmetic = f"input {record.total_input:,} + output {record.total_output:,}"
+    else:
+        arithmetic = _spelt(terms[key]) or NOT_REPORTED
+        if key in record.clamped:
+            arithmetic += f" = {spell(record.clamped[key])}, so 0"
+    return BasisRow(key, _ROWS[key], tokens, arithmetic)
+
+
+def _spelt(terms: list[Term]) -> str:
+    shown = sorted([term for term in terms if term.value] or terms[:1], key=lambda t: t.times < 0)
+    return " ".join(
+        f"{'−' if term.times < 0 else '+'} {_short(term.path)} {term.value:,}" for term in shown
+    ).removeprefix("+ ")
+
+
+def _short(path: str) -> str:
+    head, _, last = path.rpartition(".")
+    return last if head.lower().endswith("details") and "[" not in head else path
+
+
+def _verdict(counts: Counts, findings: list[Finding]) -> str:
+    sent, made = counts.total_input, counts.total_output
+    opening = f"{sent:,} {'token' if sent == 1 else 'tokens'} in, {made:,} out."
+    levels = {finding.level for finding in findings}
+    if "error" in levels:
+        return f"{opening} But the counts contradict each other."
+    if "warning" in levels:
+        return f"{opening} But read the warning."
+    if counts.input_cache_read:
+        return f"{opening} {share(counts.input_cache_read, sent)} of the input came from cache."
+    if counts.input_cache_write:
+        return (
+            f"{opening} {share(counts.input_cache_write, sent)} of the input was written to cache."
+        )
+    if counts.output_reasoning:
+        return f"{opening} {share(counts.output_reasoning, made)} of the output was reasoning."
+    return opening
+
+
+def share(part: int | Decimal, whole: int | Decimal) -> str:
+    """A percentage that never rounds to none or to all."""
+    if not part or part == whole:
+        return "100%" if part else "0%"
+    percent = round(100 * part / whole)
+    return "<1%" if percent < 1 else ">99%" if percent > 99 else f"{percent}%"
+
+
+def _title(record: Usage) -> str:
+    return DIALECTS[record.dialect].title if record.dialect in DIALECTS else "a saved record"
+
+
+def _from(forms: list[str]) -> str:
+    return f", from {' and '.join(forms)}" if forms else ""
+
+
+def _reading(record: Usage, forms: list[str]) -> str:
+    sentences = [f"Read as {_title(record)}{_from(forms)}."]
+    if record.model:
+        sentences.append(f"Model: {record.model[:120]}.")
+    if record.service_tier not in (None, "standard"):
+        sentences.append(f"Tier: {record.service_tier}.")
+    if dialect := DIALECTS.get(record.dialect):
+        total = gather(record.raw, dialect, []).get("total")
+        if total is None:
+            sentences.append("It states no total to check against.")
+        elif not any(
+            "total" in found.code or "gap" in found.code
+            for found in record.problems
+            if found.level != "note"
+        ):
+            name = names_in(record.raw, dialect)["total"]
+            sentences.append(f"Its {name}, {total:,}, adds up.")
+    if record.parts:
+        shares = (f"{part.model or 'its own model'} {part.total:,}" for part in record.parts)
+        sentences.append(f"Tokens by model: {', '.join(shares)}.")
+    return " ".join(sentences)
+
+
+def notice_of(finding: Finding) -> Notice:
+    return Notice(
+        finding.level, finding.message, finding.arithmetic.split("; ") if finding.arithmetic else []
+    )
+
+
+def answer_document(found: Answer, paste: Paste, more: Sequence[Block]) -> Document:
+    basis = [[row.label, f"{row.tokens:,}", row.arithmetic] for row in found.rows]
+    wrongs = [
+        Notice(
+            "note",
+            f"{wrong.title}: the {FIGURES[wrong.figure]} is {wrong.size}.",
+            [f"wrong  {equation(*wrong.wrong)}", f"right  {equation(*wrong.right)}"],
+            wrong.fix,
+        )
+        for wrong in found.wrong_sums
+    ]
+    fields = [[row.path, row.value, row.status, row.meaning] for row in found.fields]
+    return Document(
+        "Usage",
+        found.verdict,
+        [found.reading],
+        [
+            Notices("", [*map(notice_of, found.findings)]),
+            *more,
+            Table("", ["Common basis", "Tokens", "From"], basis, range(1, 2)),
+            Notices("Sums that would get this wrong", wrongs),
+            Table("Every field", ["Field", "Value", "Use", "Meaning"], fields, range(1, 2))
+            if found.record
+            else requests_table(paste),
+        ],
+    )
+
+
+def requests_table(paste: Paste) -> Table:
+    rows = [
+        [str(number), record.model or _title(record), *(f"{n:,}" for n in record.buckets)]
+        for number, record in enumerate(paste.records[:MOST_LISTED], 1)
+    ]
+    more = len(paste.records) > MOST_LISTED
+    caption = f"The first {MOST_LISTED} are listed. The totals cover them all." if more else ""
+    columns = ["Request", "Model", *LABELS.values()]
+    return Table("Each request", columns, rows, range(2, 7), caption=caption)

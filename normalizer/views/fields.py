@@ -1,0 +1,78 @@
+"""Every pasted field, under its provider's own definition."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from normalizer.dialects.gather import leaves_of
+from normalizer.dialects.registry import DIALECTS
+from normalizer.dialects.table import MOVABLE, Dialect, Field
+from normalizer.reading.values import ELIDED
+from normalizer.record import Usage
+from normalizer.views.formats import to_json
+
+_LONGEST_VALUE = 200
+
+
+class FieldRow(Struct):
+    path: str
+    value: str
+    status: str  # used, subset, not a count, unknown or not reported
+    meaning: str
+
+
+def field_rows(record: Usage) -> list[FieldRow]:
+    dialect = DIALECTS.get(record.dialect)
+    return list(_rows(record.raw | record.siblings, dialect, record, "")) if dialect else []
+
+
+def _rows(
+    usage: dict[str, Any], dialect: Dialect, record: Usage, prefix: str
+) -> Iterator[FieldRow]:
+    for path, field, value in leaves_of(usage, dialect):
+        if field is None:
+            meaning = "Not in this format's table, and not counted."
+            yield FieldRow(prefix + path, _shown(value), "unknown", meaning)
+        elif field.path == "iterations" and value and isinstance(value, list) and not prefix:
+            yield FieldRow(path, f"{len(value)} passes", "used", field.meaning)
+            for index, entry in enumerate(value):
+                if isinstance(entry, dict):
+                    yield from _rows(entry, DIALECTS["anthropic"], record, f"{path}[{index}].")
+        else:
+            status = "not reported" if value is None or value is ELIDED else status_of(field)
+            moved = "" if prefix else _moved(field, record)
+            yield FieldRow(prefix + path, _shown(value), status, meaning_of(field) + moved)
+
+
+def status_of(field: Field) -> str:
+    if field.role in ("other", "tier", "speed", "region"):
+        return "not a count"
+    is_subset = field.role == "subset" or (field.inside and field.role not in MOVABLE[:4])
+    return "subset" if is_subset else "used"
+
+
+def place_of(field: Field, dialect: Dialect) -> str:
+    """Where a row sits, for the reference tables."""
+    if field.inside:
+        return f"inside {dialect.name_of(field.inside) or 'the write'}"
+    if field.role in (*MOVABLE, "more_input", "more_output"):
+        return "on top"
+    return "not a count" if status_of(field) == "not a count" else ""
+
+
+def meaning_of(field: Field) -> str:
+    return f"{field.meaning} (Unverified.)" if field.unverified else field.meaning
+
+
+def _moved(field: Field, record: Usage) -> str:
+    if field.role not in MOVABLE or (field.inside is None) == (field.role in record.beside):
+        return ""
+    return f" Here it is read as {'on top of' if field.inside else 'inside'} the headline count."
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, int) and not isinstance(value, bool) and abs(value) < 10**30:
+        return f"{value:,}"
+    text = "hidden" if value is ELIDED else value if isinstance(value, str) else to_json(value, 0)
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"

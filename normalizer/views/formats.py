@@ -1,0 +1,149 @@
+"""Results as plain text, Markdown, CSV and JSON. Users' text stays text in each."""
+
+import csv
+import io
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from normalizer.views.document import Document, Notice, Notices, Table, Waterfall
+
+# Controls, and the marks that reorder or hide the text around them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = ("=", "+", "-", "@")
+_WIDTH = 100
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+
+Style = Callable[[str, str], str]  # text, and one of "heading", "error", "warning" or "note"
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else _UNSAFE.sub(lambda c: f"\\u{ord(c[0]):04x}", text)
+
+
+def decimal_text(amount: Decimal) -> str:
+    """Unrounded, with no exponent and no trailing zeros."""
+    text = f"{amount:f}" if amount else "0"
+    return text.rstrip("0").removesuffix(".") if "." in text else text
+
+
+def to_json(data: Any, indent: int = 2) -> str:
+    text = printable(_encode(_with_decimal_texts(data)).decode())
+    return msgspec.json.format(text, indent=indent) if indent and "\\u" not in text else text
+
+
+def _with_decimal_texts(data: Any) -> Any:
+    if isinstance(data, msgspec.Struct):
+        data = msgspec.structs.asdict(data)
+    if isinstance(data, dict):
+        return {key: _with_decimal_texts(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_with_decimal_texts(value) for value in data]
+    return decimal_text(data) if isinstance(data, Decimal) else data
+
+
+def csv_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """The first row's keys are the header. Unknown is an empty cell, never 0."""
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
+        return
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    for row in chain([{name: name for name in first}, first], rows):
+        writer.writerow(map(_cell, row.values()))
+        yield buffer.getvalue()
+        buffer.seek(0)
+        buffer.truncate()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        return decimal_text(value)
+    if isinstance(value, (dict, list, tuple)):
+        return to_json(value, 0) if value else ""
+    if isinstance(value, str):
+        return f"'{printable(value)}" if value.lstrip().startswith(_FORMULA) else printable(value)
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def text_lines(document: Document, style: Style) -> Iterator[str]:
+    yield style(_wrapped(document.headline), "heading")
+    yield from map(_wrapped, document.lines)
+    for block in document.blocks:
+        if isinstance(block, Waterfall):
+            rows = [[label, amount] for label, amount, _ in block.steps]
+            block = Table("", rows[0], rows[1:-1], range(1, 2), rows[-1])
+        if isinstance(block, Table):
+            yield from ["", style(block.title, "heading")] if block.title else [""]
+            yield from _aligned(block, style)
+            yield from [_wrapped(block.caption)] if block.caption else []
+        elif isinstance(block, Notices) and block.notices:
+            yield from ["", style(block.title, "heading")] if block.title else [""]
+            for notice in block.notices:
+                yield from notice_lines(notice, style)
+
+
+def notice_lines(notice: Notice, style: Style) -> Iterator[str]:
+    mark = "-" if notice.level == "note" else f"{notice.level}:"
+    yield style(mark, notice.level) + _wrapped(f"{mark} {notice.title}", "", "  ")[len(mark) :]
+    yield from (f"    {printable(line)}" for line in notice.lines)
+    if notice.advice:
+        yield _wrapped(notice.advice, "    ", "    ")
+    yield from (f"    at {printable(file)}:{line}" for file, line in notice.places)
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        _WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_on_hyphens=False,
+    )
+
+
+def _aligned(table: Table, style: Style) -> Iterator[str]:
+    """Never cut or wrapped: a figure that is cut is a wrong figure."""
+    rows = [[*map(printable, row)] for row in (table.columns, *table.rows, table.footer) if row]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pattern = "  ".join(
+        f"{{:{'>' if index in table.numeric else '<'}{min(width, 60)}}}"
+        for index, width in enumerate(widths)
+    )
+    for row in rows:
+        line = pattern.format(*row).rstrip()
+        is_edge = row is rows[0] or (table.footer and row is rows[-1])
+        yield style(line, "heading") if is_edge else line
+
+
+def to_markdown(document: Document) -> str:
+    parts = [f"**{_marked(document.headline)}**", *map(_marked, document.lines)]
+    for block in document.blocks:
+        if isinstance(block, Table):
+            rule = [
+                "--:" if index in block.numeric else "---" for index in range(len(block.columns))
+            ]
+            rows = [
+                [*map(_marked, row)] for row in (block.columns, *block.rows, block.footer) if row
+            ]
+            table = "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+            parts += [f"### {block.title}" if block.title else "", table, _marked(block.caption)]
+        elif isinstance(block, Notices) and block.notices:
+            parts.append(f"### {block.title}" if block.title else "")
+            parts.append("\n".join(map(_markdown_item, block.notices)))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _markdown_item(notice: Notice) -> str:
+    level = "" if notice.level == "note" else f"**{notice.level.title()}:** "
+    below = (f"\n  - {_marked(line)}" for line in (*notice.lines, notice.advice) if line)
+    return f"- {level}{_marked(notice.title)}{''.join(below)}"
+
+
+def _marked(text: str) -> str:
+    return re.sub(r"[\\`*<>|&@$~]|!?\[|(?<!\w)_|_(?!\w)", r"\\\g<0>", printable(text))

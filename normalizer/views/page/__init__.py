@@ -1,0 +1,1 @@
+"""What the page's buttons and fields do."""

@@ -1,0 +1,95 @@
+"""The page's answers about one paste."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import convert
+
+from normalizer.counting.paste import read_paste
+from normalizer.counting.placing import Choice
+from normalizer.errors import InputError
+from normalizer.stored import to_stored
+from normalizer.views.answer import answer, answer_document, notice_of, requests_table
+from normalizer.views.document import Block, Notices
+from normalizer.views.formats import to_json, to_markdown
+from normalizer.views.html import render
+from normalizer.views.page.messages import Ask, Reply
+
+if TYPE_CHECKING:
+    from normalizer.views.cost import Costing
+
+_EMPTY = "The box is empty. Paste a usage object, a reply or a stream, or pick an example."
+
+
+class _Typed:
+    """The paste, and everything typed around it."""
+
+    def __init__(self, form: dict[str, str]) -> None:
+        if not form.get("paste", "").strip():
+            raise InputError(_EMPTY)
+        self.choice = convert(
+            {key: form.get(key) or None for key in ("cache", "reasoning")}, Choice
+        )
+        self.whole = read_paste(form["paste"], form.get("provider") or None, self.choice)
+        number = form.get("request", "")
+        opened = number.isdecimal() and 0 < int(number) <= len(self.whole.records) > 1
+        self.request = int(number) if opened else None
+        self.paste = self.whole.only(self.request) if self.request else self.whole
+        self.answer = answer(self.paste, self.choice)
+        self.costing: Costing | None = None
+        self.shown = Notices("Your number", [])
+        rates = {key[5:]: text for key, text in form.items() if key.startswith("flat_")}
+        if any(rates.values()) or form.get("shown", "").strip():
+            # Most visits need neither, so the first answer does not wait for these modules.
+            from normalizer.views.cost import costing
+            from normalizer.views.shown import explain_typed
+
+            self.costing = costing(self.paste, rates)
+            self.shown.notices = explain_typed(
+                self.paste, form.get("shown", ""), self.costing.rates
+            )
+
+
+def explain(ask: Ask) -> Reply:
+    try:
+        typed = _Typed(ask.form)
+    except InputError as error:
+        regions = {"answer": render("refusal.html", message=str(error)), "shown-reply": ""}
+        return Reply(regions | {"cost": render("cost.html", costing=None)}, opens=[])
+    found = typed.answer
+    html = render(
+        "answer.html",
+        answer=found,
+        alerts=[notice_of(finding) for finding in found.findings],
+        choice=typed.choice,
+        request=typed.request,
+        requests=requests_table(typed.whole),
+        costing=typed.costing,
+    )
+    regions = {
+        "answer": html,
+        "shown-reply": render("shown.html", notices=typed.shown.notices),
+        "cost": render("cost.html", costing=typed.costing),
+    }
+    long_lived = any(name.startswith("cache_write_") for name in found.counts.details)
+    dialects = list({record.dialect for record in typed.paste.records})
+    return Reply(regions, shows={"long-write": long_lived}, opens=dialects)
+
+
+def copy_markdown(ask: Ask) -> Reply:
+    typed = _Typed(ask.form)
+    more: list[Block] = [typed.shown, *(typed.costing.tables if typed.costing else ())]
+    text = to_markdown(answer_document(typed.answer, typed.paste, more))
+    return Reply(copy=text, say="Copied the answer as Markdown.")
+
+
+def copy_json(ask: Ask) -> Reply:
+    records = [to_stored(record, record.findings) for record in _Typed(ask.form).paste.records]
+    return Reply(copy=to_json(records if records[1:] else records[0]), say="Copied the record.")
+
+
+def share(ask: Ask) -> Reply:
+    from normalizer.views.share import fragment
+
+    typed = _Typed(ask.form)
+    say = "Copied a link. It carries only the counts."
+    return Reply(fragment=fragment(typed.paste, typed.choice), say=say)

@@ -1,0 +1,78 @@
+"""The four results of the log view, from what is open and what is typed."""
+
+from collections.abc import Callable
+
+from msgspec import convert
+
+from normalizer.errors import InputError
+from normalizer.money.allocate import Basis
+from normalizer.money.period import Period, read_day, read_zone
+from normalizer.money.rates import Rates
+from normalizer.money.statements.load import load_statement
+from normalizer.views.bills import allocate_log, compare_logs, reconcile_log
+from normalizer.views.document import Result
+from normalizer.views.html import render
+from normalizer.views.page.desk import Desk
+from normalizer.views.report import report_result
+
+Form = dict[str, str]
+
+
+def _period(form: Form) -> Period:
+    since, until, date = (read_day(form.get(name, "")) for name in ("since", "until", "date"))
+    return Period(read_zone(form.get("zone", "")), since, until, date)
+
+
+def _keys(form: Form, *names: str) -> list[str]:
+    return list(dict.fromkeys(key for name in names if (key := form.get(name))))
+
+
+def _report(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+    by, period = _keys(form, "by", "then_by"), _period(form)
+    if desk.log is None:
+        return None
+    return report_result(desk.log.totals(rates, period, by), by, rates, period, charts=True)
+
+
+def _reconcile(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+    if desk.log is None or not desk.statements:
+        return None
+    statement = load_statement(desk.statements, desk.skus)
+    return reconcile_log(desk.log.log, statement, rates, _period(form))
+
+
+def _compare(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+    by, period, split = _keys(form, "compare_by"), _period(form), read_day(form.get("split", ""))
+    if not split and not desk.later:
+        return None
+    logs = [
+        log.totals(rates, period, by) for log in (desk.log, None if split else desk.later) if log
+    ]
+    return compare_logs(logs, split, by, rates, period)
+
+
+def _allocate(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+    by, period = _keys(form, "allocate_by"), _period(form)
+    if desk.log is None or not form.get("amount", "").strip():
+        return None
+    basis: Basis = convert(form.get("basis"), Basis)
+    return allocate_log(
+        desk.log.totals(rates, period, by), form["amount"], by, basis, rates, period
+    )
+
+
+SECTIONS: dict[str, Callable[[Desk, Rates | None, Form], Result | None]] = {
+    "report": _report,
+    "reconcile": _reconcile,
+    "compare": _compare,
+    "allocate": _allocate,
+}
+
+
+def section_html(name: str, desk: Desk, rates: Rates | None, form: Form) -> str:
+    try:
+        result = SECTIONS[name](desk, rates, form)
+        document = result.document() if result else None
+    except InputError as error:
+        return render("refusal.html", message=str(error))
+    return render("section.html", name=name, document=document) if document else ""

@@ -1,0 +1,79 @@
+"""Each provider's fields, laid over the same five buckets."""
+
+from itertools import groupby
+
+from msgspec import Struct
+
+from normalizer.counting.wrong_sums import field_names
+from normalizer.counts import BUCKETS, Counts
+from normalizer.dialects.registry import DIALECTS
+from normalizer.record import Usage
+from normalizer.views.document import Bar
+
+_REFERENCES = {"openai-chat": "OpenAI", "anthropic": "Anthropic", "gemini": "Gemini"}
+_COLUMN = {"read": 1, "write": 2, "reasoning": 4}
+
+
+class Bracket(Struct):
+    name: str
+    value: int
+    columns: list[int]  # neighbouring buckets, by their index
+
+
+class Layer(Struct):
+    title: str
+    is_own: bool
+    lines: list[list[Bracket]]
+
+
+def proportions(counts: Counts) -> list[Bar]:
+    """To scale, however small a bucket is. The labels stand apart from it."""
+    bars, start = [], 0.0
+    for bucket, tokens in zip(BUCKETS, counts.buckets, strict=True):
+        if tokens:
+            bars.append(Bar(start, width := 100 * tokens / counts.total, colour=bucket))
+            start += width
+    return bars
+
+
+def layers(record: Usage, reported: set[str]) -> list[Layer]:
+    """The pasted format, with the `reported` buckets' fields; then how the others would say it."""
+    own = DIALECTS.get(record.dialect)
+    found = []
+    if own:
+        roles = {role for role, column in _COLUMN.items() if BUCKETS[column] in reported}
+        lines = _lines(record, field_names(record), record.beside, roles)
+        found.append(Layer(own.title, True, lines))
+    for name, title in _REFERENCES.items():
+        if name != record.dialect:
+            dialect = DIALECTS[name]
+            names = {
+                role: path
+                for role in ("input", "output", *_COLUMN)
+                if (path := dialect.name_of(role))
+            }
+            found.append(
+                Layer(title, False, _lines(record, names, dialect.beside, set(names))[-1:])
+            )
+    return found
+
+
+def _lines(
+    counts: Counts, names: dict[str, str], beside: tuple[str, ...], roles: set[str]
+) -> list[list[Bracket]]:
+    """A line for the counts that are inside a headline, and one for those that add up."""
+    inner: list[Bracket] = []
+    outer: list[Bracket] = []
+    tool_use = counts.details.get("tool_use_prompt", 0) if "tool_use" in beside else 0
+    if tool_use and "tool_use" in names:
+        inner.append(Bracket(f"+ {names['tool_use']}", tool_use, [0]))
+    for role, column in _COLUMN.items():
+        if role in roles:
+            line = outer if role in beside else inner
+            line.append(Bracket(names[role], counts.buckets[column], [column]))
+    for headline, first, parts in (("input", 0, ("read", "write")), ("output", 3, ("reasoning",))):
+        columns = [first, *(_COLUMN[role] for role in parts if role not in beside)]
+        value = sum(counts.buckets[column] for column in columns) - (0 if first else tool_use)
+        for _, run in groupby(enumerate(columns), key=lambda pair: pair[1] - pair[0]):
+            outer.append(Bracket(names[headline], value, [column for _, column in run]))
+    return [sorted(line, key=lambda bracket: bracket.columns) for line in (inner, outer) if line]

@@ -1,0 +1,1 @@
+"""The checks that the page, the command and pytest all run."""

@@ -1,0 +1,253 @@
+"""The commands. Each imports what only it needs, so that the others start quickly."""
+
+import gc
+import io
+import os
+import sys
+from datetime import date
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
+
+import click
+
+from normalizer.counting.placing import Choice, Place
+from normalizer.errors import InputError
+from normalizer.ledger.runners import WorkerError
+from normalizer.money.allocate import Basis
+from normalizer.views.document import Notice, Notices
+from normalizer.views.formats import csv_lines, printable, text_lines, to_json, to_markdown
+from normalizer.views.report import accounting, is_sound, log_notices, report_result
+from normalizer.views.terminal.inputs import (
+    FILE,
+    by_option,
+    day_option,
+    log_options,
+    open_files,
+    open_job,
+    output_option,
+    paths_argument,
+)
+from normalizer.views.terminal.output import deliver, style_for, tell, write
+
+_PLACE = click.Choice(["inside", "beside"])
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="llm-usage-normalizer")
+def commands() -> None:
+    """Count every LLM token once, price it, and hold it to the invoice.
+
+    Exit 0: done. Exit 1: done, with an error finding, an unreadable line or a gap beyond rounding.
+    Exit 2: nothing could be done.
+    """
+
+
+@commands.command()
+@click.argument("file", type=click.File("rb"), default="-")
+@click.option("--shown", metavar="N", help="A number that a dashboard shows for this usage.")
+@click.option("--provider", help="Who billed it, if the text does not say.")
+@click.option("--cache", type=_PLACE, help="Where the cache is, if the text cannot decide.")
+@click.option("--reasoning", type=_PLACE, help="Where the reasoning is, likewise.")
+@click.option(
+    "--request", type=click.IntRange(1), metavar="N", help="Open one of several requests."
+)
+@click.option("--format", "form", type=click.Choice(["table", "json", "markdown"]), default="table")
+def explain(
+    file: BinaryIO,
+    shown: str | None,
+    provider: str | None,
+    cache: Place | None,
+    reasoning: Place | None,
+    request: int | None,
+    form: str,
+) -> int:
+    """Put a pasted usage object on one basis, with every wrong sum."""
+    from normalizer.counting.explain import explanations
+    from normalizer.counting.paste import read_paste
+    from normalizer.reading.paste import MAX_CHARACTERS
+    from normalizer.reading.sheets import decode
+    from normalizer.stored import to_stored
+    from normalizer.views.answer import answer, answer_document
+    from normalizer.views.shown import explain_shown, read_count
+
+    if file.isatty():
+        click.echo("Paste the usage, then press Ctrl-D.", err=True)
+    if len(data := file.read(MAX_CHARACTERS + 1)) > MAX_CHARACTERS:
+        raise InputError(
+            f"This is over {MAX_CHARACTERS:,} bytes. For a log, use `llm-usage report`."
+        )
+    choice = Choice(cache, reasoning)
+    paste = read_paste(decode(data), provider, choice)
+    paste = paste.only(request) if request else paste
+    number = None if shown is None else read_count(shown)
+    if form == "json":
+        found: dict[str, Any] = {"records": [to_stored(r, r.findings) for r in paste.records]}
+        found |= {} if number is None else {"explanations": explanations(paste, number)}
+        write([to_json(found), "\n"], None)
+    else:
+        replies = [Notices("Your number", explain_shown(paste, shown, None))] if shown else []
+        document = answer_document(answer(paste, choice), paste, replies)
+        lines = (f"{line}\n" for line in text_lines(document, style_for(sys.stdout.isatty())))
+        write([to_markdown(document)] if form == "markdown" else lines, None)
+    return any(found.level == "error" for record in paste.records for found in record.problems)
+
+
+@commands.command()
+@paths_argument
+@click.option(
+    "--format", "form", type=click.Choice(["jsonl", "json", "csv"]), help="Default: jsonl."
+)
+@output_option
+def records(paths: tuple[str, ...], form: str | None, output: Path | None) -> int:
+    """Write each request once, as a normalized record with no money."""
+    from normalizer.ledger.records import records_of
+    from normalizer.stored import to_stored
+    from normalizer.views.report import require_requests
+
+    with open_files(paths, output) as files, records_of(files) as (found, totals):
+        require_requests(totals)
+        stored = map(to_stored, found)
+        as_csv = form == "csv" or (not form and output and output.suffix.lower() == ".csv")
+        write(csv_lines(stored) if as_csv else (f"{to_json(row, 0)}\n" for row in stored), output)
+    tell([Notice("note", accounting(totals)), *log_notices(totals)])
+    return not is_sound(totals)
+
+
+@commands.command()
+@by_option(default=["model"])
+@log_options
+def report(by: list[str], **options: Any) -> int:
+    """Total and price logs: files, folders, gzip, or standard input."""
+    with open_job(options, by) as job:
+        [totals] = job.totals()
+    result = report_result(totals, by, job.rates, job.period, charts=job.form == "html")
+    return deliver(result, job.form, job.output)
+
+
+@commands.command()
+@paths_argument
+@output_option
+def rates(paths: tuple[str, ...], output: Path | None) -> int:
+    """Write a blank rate table for just the models in these logs."""
+    from normalizer.money.rate_sheet import blank_table
+
+    if output and output.is_file():
+        raise InputError(f"{output} exists, and may hold your rates. Name another file.")
+    unset = dict.fromkeys(("rates", "since", "until", "date", "form", "jobs", "scheduler"))
+    with open_job({**unset, "zone": "UTC", "paths": paths, "output": output}) as job:
+        [totals] = job.totals()
+    if not (table := blank_table(totals)):
+        raise InputError("No request in this log names its model, so none can be priced.")
+    write(csv_lines(table), output)
+    tell(log_notices(totals))
+    return not is_sound(totals)
+
+
+@commands.command()
+@click.option("--statement", type=FILE, required=True, multiple=True, help="Once for each file.")
+@click.option("--skus", type=FILE, help="For a cloud export: a CSV of sku and model.")
+@log_options
+def reconcile(statement: tuple[Path, ...], skus: Path | None, **options: Any) -> int:
+    """Hold logs to a statement, and name the causes of any gap."""
+    from normalizer.money.statements.load import load_statement
+    from normalizer.views.bills import reconcile_log
+
+    theirs = load_statement(
+        [(str(path), path.read_bytes()) for path in statement],
+        (str(skus), skus.read_bytes()) if skus else None,
+    )
+    with open_job(options, not_logs=[*statement, *filter(None, [skus])]) as job:
+        result = reconcile_log(job.logs[0], theirs, job.rates, job.period)
+    return deliver(result, job.form, job.output)
+
+
+@commands.command()
+@day_option("--split", help="The first day of the later period.")
+@click.option("--after", metavar="PATH", multiple=True, help="Instead of --split: the later log.")
+@by_option()
+@log_options
+def compare(split: date | None, after: tuple[str, ...], by: list[str], **options: Any) -> int:
+    """Say why the bill moved, across a date or between two logs."""
+    from normalizer.views.bills import compare_logs
+
+    if bool(split) == bool(after) or not options["rates"]:
+        raise click.UsageError("Give --rates, and either --split or --after.")
+    with open_job(options, by, after) as job:
+        logs = job.totals()
+    return deliver(compare_logs(logs, split, by, job.rates, job.period), job.form, job.output)
+
+
+@commands.command()
+@click.option("--amount", required=True, metavar="N", help="The cost to share.")
+@by_option(required=True)
+@click.option(
+    "--basis",
+    type=click.Choice(["requests", "tokens", "cost"]),
+    default="tokens",
+    show_default=True,
+)
+@log_options
+def allocate(amount: str, by: list[str], basis: Basis, **options: Any) -> int:
+    """Share a fixed cost among groups, to the cent."""
+    from normalizer.views.bills import allocate_log
+
+    with open_job(options, by) as job:
+        [totals] = job.totals()
+    result = allocate_log(totals, amount, by, basis, job.rates, job.period)
+    return deliver(result, job.form, job.output)
+
+
+@commands.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def example(folder: Path) -> int:
+    """Write a synthetic month, with invented rates and a statement, into a new folder."""
+    from normalizer.views.sample_month import sample_files
+
+    files = {folder / name: text for name, text in sample_files().items()}
+    if taken := [
+        path for path, text in files.items() if path.exists() and path.read_bytes() != text.encode()
+    ]:
+        raise InputError(f"{taken[0]} exists. Name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, text in files.items():
+        write([text], path)
+        click.echo(f"Wrote {printable(str(path))}", err=True)
+    return 0
+
+
+@commands.command("self-test")
+@click.option("--all", "every", is_flag=True, help="List every check, not only those that fail.")
+def self_test(every: bool) -> int:
+    """Run the page's self-test."""
+    from normalizer.views.self_test.checks import checks, has_passed, self_test_document
+
+    done = list(checks())
+    document = self_test_document(done, every=every)
+    write((f"{line}\n" for line in text_lines(document, style_for(sys.stdout.isatty()))), None)
+    return not has_passed(done)
+
+
+def main() -> NoReturn:
+    gc.set_threshold(200_000)  # a log makes millions of objects, and no cycles
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(int(commands.main(prog_name="llm-usage", standalone_mode=False)))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:
+        _stop("Interrupted. No result was written.", 130)
+    except (InputError, WorkerError) as error:
+        _stop(str(error))
+    except MemoryError:
+        _stop("Out of memory, so there is no result. Group by fewer tags, or read fewer files.")
+    except OSError as error:
+        # Python would try to flush what is left of a failed output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _stop(f"{error.filename or 'Writing failed'}: {error.strerror}.")
+
+
+def _stop(message: str, code: int = 2) -> NoReturn:
+    click.echo(f"llm-usage: {printable(message)}", err=True)
+    sys.exit(code)

@@ -1,0 +1,172 @@
+"""The options that the commands on logs share, and opening what they name."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from msgspec import Struct
+from msgspec.structs import replace
+
+from normalizer.errors import InputError
+from normalizer.ledger.log import TASK_BYTES, Log, read_log
+from normalizer.ledger.rows import Tags
+from normalizer.ledger.runners import cores, local_runner
+from normalizer.ledger.scan import Scanner
+from normalizer.ledger.totals import Totals
+from normalizer.money.period import KEYS, Period, grain, read_day, read_zone
+from normalizer.money.rate_sheet import load_rates
+from normalizer.money.rates import Rates
+from normalizer.reading.files import Span, find_files
+from normalizer.views.report import require_requests
+from normalizer.views.terminal.output import progress
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FORMATS = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
+
+
+def _day(context: click.Context, option: click.Parameter, text: str | None) -> date | None:
+    try:
+        return read_day(text or "")
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _keys(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    keys = (key.strip() for text in texts for key in text.split(","))
+    return list(dict.fromkeys(key.lower() if key.lower() in KEYS else key for key in keys if key))
+
+
+def day_option(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    return click.option(*names, metavar="DATE", callback=_day, **settings)
+
+
+def by_option(**settings: Any) -> Callable[[Command], Command]:
+    text = f"Group by {', '.join(KEYS)} or any tag; several with commas."
+    return click.option(
+        "--by", metavar="KEYS", multiple=True, callback=_keys, help=text, **settings
+    )
+
+
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1)
+output_option = click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
+
+
+def log_options(command: Command) -> Command:
+    for option in reversed(
+        (
+            paths_argument,
+            click.option("--rates", type=FILE, help="A rate table, or a public price file."),
+            day_option("--from", "since", help="The first day to count."),
+            day_option("--until", help="The first day not to count."),
+            day_option("--date", help="The day of records that carry no time."),
+            click.option("--zone", default="UTC", help="Whose days, such as Europe/Berlin."),
+            click.option(
+                "--format",
+                "form",
+                type=click.Choice(["table", "json", "csv", "html"]),
+                help="Default: by the output file's ending, else table.",
+            ),
+            output_option,
+            click.option("--jobs", type=click.IntRange(1), help="Processes. Default: the cores."),
+            click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+        )
+    ):
+        command = option(command)
+    return command
+
+
+class Job(Struct):
+    """What a command on logs was given."""
+
+    logs: list[Log]
+    rates: Rates | None
+    period: Period
+    form: str
+    output: Path | None
+
+    def totals(self) -> list[Totals]:
+        found = [
+            log.totals(grain(self.rates, self.period, log.kinds.values())) for log in self.logs
+        ]
+        return [require_requests(totals) for totals in found]
+
+
+@contextmanager
+def open_job(
+    options: dict[str, Any],
+    by: Sequence[str] = (),
+    after: Sequence[str] = (),
+    not_logs: Sequence[Path] = (),
+) -> Iterator[Job]:
+    """Read the logs at `paths`, and a second set at `after` if there is one."""
+    rate_file, output = options["rates"], options["output"]
+    rates = load_rates(rate_file.read_bytes(), str(rate_file)) if rate_file else None
+    period = Period(read_zone(options["zone"]), options["since"], options["until"], options["date"])
+    form = options["form"] or _FORMATS.get(output.suffix.lower() if output else "", "table")
+    others = [path for path in (rate_file, *not_logs) if path]
+    with ExitStack() as stack:
+        groups = [
+            stack.enter_context(open_files(paths, output, others))
+            for paths in (options["paths"], *([after] if after else []))
+        ]
+        size = sum(file.size for files in groups for file in files)
+        if options["scheduler"]:
+            from normalizer.ledger.cluster import cluster_runner
+
+            runner = stack.enter_context(cluster_runner(options["scheduler"]))
+        else:
+            jobs = options["jobs"] or min(cores(), size // TASK_BYTES)
+            runner = stack.enter_context(local_runner(jobs))
+        with progress(size) as advance:
+            logs = [read_log(files, by, runner, advance) for files in groups]
+        _check_keys(by, logs, groups[0])
+        yield Job(logs, rates, period, form, output)
+
+
+@contextmanager
+def open_files(
+    paths: Sequence[str], output: Path | None, others: Sequence[Path] = ()
+) -> Iterator[list[Span]]:
+    """The files to read. Standard input and pipes wait in a temporary file, to be read in parts."""
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("Name the log's files or folders, or pipe it in.")
+    with tempfile.TemporaryDirectory() as scratch:
+        names: dict[str, str] = {}
+        real = []
+        for path in paths or ["-"]:
+            if path == "-" or Path(path).is_fifo() or Path(path).is_char_device():
+                copy = Path(scratch, str(len(names)))
+                with click.open_file(path, "rb") as source, copy.open("wb") as target:
+                    shutil.copyfileobj(source, target)
+                names[str(copy)] = "standard input" if path == "-" else path
+                path = str(copy)
+            real.append(path)
+        files = [replace(file, name=names.get(file.name, file.name)) for file in find_files(real)]
+        if output and any(file.named and Path(file.path) == output.resolve() for file in files):
+            raise InputError(f"{output} is one of the logs. Write the result somewhere else.")
+        skipped = {path.resolve() for path in (*others, output) if path}
+        yield [file for file in files if file.named or Path(file.path) not in skipped]
+
+
+def _check_keys(by: Sequence[str], logs: list[Log], files: list[Span]) -> None:
+    kinds = [kind for log in logs for kind in log.kinds.values()]
+    found = {name for kind in kinds for name, _ in kind.tags}
+    if kinds and (missing := [key for key in by if key not in KEYS and key not in found]):
+        # Only the wanted tags were kept, so look again at the start to name the others.
+        sample = Scanner(Tags(all_but=True))
+        for done in sample.read(files):
+            if done > 1 << 20:
+                break
+        tags = sorted({name for kind in sample.summary.kinds.values() for name, _ in kind.tags})
+        raise InputError(
+            f"No record has {missing[0]!r}. Group by any of: {', '.join([*KEYS, *tags])}."
+        )
