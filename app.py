@@ -21,4 +21,8 @@ def handle(message: str) -> str:
         reply = getattr(import_module(f"normalizer.views.page.{module}"), function)(ask)
     except InputError as error:
         reply = Reply(say=str(error))
+    except ModuleNotFoundError as error:
+        if error.name != "dateutil":
+            raise
+        reply = Reply(needs_extras=True)  # a paste that spells its date in words
     return msgspec.json.encode(reply).decode()

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from normalizer.containers.envelope import label_of
-from normalizer.containers.locate import locate
-from normalizer.containers.sequence import stands_alone
+from normalizer.containers.sequence import Sequence
 from normalizer.counting.explain import Explanation, explanations
 from normalizer.counting.paste import count_reading, has_counts, read_paste
 from normalizer.counting.placing import Choice, Place
-from normalizer.counting.requests import NO_CHOICE, count
+from normalizer.counting.repeat_calls import habits_for
+from normalizer.counting.requests import count
 from normalizer.errors import ContradictionError, ContradictionWarning, InputError
 from normalizer.reading.objects import to_plain
 from normalizer.reading.paste import Reading, Value, read_text
@@ -33,15 +33,16 @@ def normalize(
     `model` is the model that was sent. `cache` and `reasoning` settle where those counts sit when
     the object cannot. Counts that contradict each other warn, or raise if `strict`.
     """
-    choice = Choice(cache, reasoning) if cache or reasoning else NO_CHOICE
     record = None
-    requests = locate(response) if type(response) is dict else []
-    if len(requests) == 1 and stands_alone(requests[0]):
-        label = label_of(requests[0])
-        label.model = model or label.model
-        record = count(requests[0], provider, choice, label)
-    if record is None or not has_counts(record):
-        record = _only_request(response, provider, choice, model)
+    if type(response) is dict and not (cache or reasoning):
+        habits = habits_for(tuple(response), provider, model)
+        for shortcut in habits.shortcuts:
+            if record := shortcut(response):
+                break
+        else:
+            record = _lone_request(response, provider, model)
+            habits.missed(response)
+    record = record or _only_request(response, provider, Choice(cache, reasoning), model)
     record.request_id = request_id or record.request_id
     for problem in record.problems:
         if problem.level == "error":
@@ -50,6 +51,18 @@ def normalize(
                 raise ContradictionError(message)
             warnings.warn(message, ContradictionWarning, stacklevel=2)
     return record
+
+
+def _lone_request(
+    response: dict[str, Any], provider: str | None, model: str | None
+) -> Usage | None:
+    """The usual case, without the work that a stream or a refusal needs."""
+    sequence = Sequence()
+    match sequence.read(response):
+        case [request] if request.views and not (request.provisional or sequence.context_uses):
+            record = count(request, provider, label=label_of(request, model))
+            return record if has_counts(record) else None
+    return None
 
 
 def _only_request(response: Any, provider: str | None, choice: Choice, model: str | None) -> Usage:

@@ -35,6 +35,7 @@ async function act(action, more = {}) {
   try {
     const message = { action, value: more.value ?? "", form };
     reply = await python.ask(message, { files: more.files, extras: action.startsWith("logs.") });
+    if (reply.needs_extras) reply = await python.ask(message, { extras: true });
   } catch (error) {
     reply = failure(action, form, error);
   }

@@ -1,6 +1,7 @@
 """What the objects around a request say about it: model, id, time, tier, provider and tags."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from zlib import crc32
@@ -16,6 +17,8 @@ from normalizer.reading.objects import SCALARS
 LONGEST_TAG = 120
 MOST_WORDS_IN_A_TAG = 8
 _EARLIEST, _LATEST = 946_684_800.0, 4_102_444_800.0  # the years 2000 and 2100
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_from_iso = datetime.fromisoformat
 
 
 class Label(Struct):
@@ -30,15 +33,17 @@ class Label(Struct):
     tags: Node = {}
 
 
-def label_of(request: Request) -> Label:
+def label_of(request: Request, model: str | None = None) -> Label:
     """A wrapper knows what was sent and when; the reply knows its own id and tier."""
     facts = request.facts
-    label = Label(facts.get("model"), facts.get("id"), facts.get("time"), None, facts.get("tier"))
+    label = Label(
+        model or facts.get("model"), facts.get("id"), facts.get("time"), None, facts.get("tier")
+    )
     label.provider = facts.get("provider")
     inward = request.envelopes[::-1]
     if label.model is None:
-        model = _first(inward, "model") or _first(inward, "sent_model")
-        label.model = None if model is None else str(model)
+        stated = _first(inward, "model") or _first(inward, "sent_model")
+        label.model = None if stated is None else str(stated)
     if label.request_id is None:
         label.request_id = (
             _first([envelope for envelope in inward if envelope[1].is_reply], "own_id")
@@ -112,17 +117,21 @@ def seconds(time: Any) -> int:
     """Unix seconds from any spelling of a time; one without an offset is UTC. Else ValueError."""
     if isinstance(time, str):
         try:
-            moment = datetime.fromisoformat(time)
-        except ValueError:
-            moment = None
-        if moment is None or time[4] != "-":
-            from normalizer.reading.spellings import read_moment
-
-            moment = read_moment(time)
-        time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+            time = (_from_iso(time) - _EPOCH).total_seconds()
+        except (ValueError, TypeError):  # not ISO, or without an offset
+            time = _spelt_otherwise(time).timestamp()
     if _EARLIEST <= time < _LATEST:
         return int(time)
     for per_second in (1_000, 1_000_000, 1_000_000_000):
         if _EARLIEST * per_second <= time < _LATEST * per_second:
             return int(time // per_second)
     raise ValueError("A time is not between the years 2000 and 2100.")
+
+
+def _spelt_otherwise(text: str) -> datetime:
+    with suppress(ValueError):
+        if text[4:5] == "-":
+            return _from_iso(text).replace(tzinfo=UTC)
+    from normalizer.reading.spellings import read_moment
+
+    return read_moment(text)

@@ -64,11 +64,6 @@ class Sequence:
         return stream
 
 
-def stands_alone(request: Request) -> bool:
-    """Whether it is a finished request that no other object could add to."""
-    return bool(request.views) and not _event_of(request) and not is_unfinished(request)
-
-
 def _event_of(request: Request) -> str | None:
     for node, _ in request.envelopes[:2]:
         if (kind := node.get("type")) in _ANTHROPIC_EVENTS:

@@ -130,6 +130,8 @@ def _figures(wrong: WrongSum, truth: Counts) -> Iterator[tuple[str, tuple[int, .
     side, other = ("input", "output") if _on_input(wrong) else ("output", "input")
     terms = wrong.wrong
     yield wrong.figure, terms
+    if wrong.figure != side and sum(terms) < 0:
+        return
     if wrong.figure != side:
         terms = (*terms, _figure(truth, side) - sum(wrong.right))
         yield side, terms

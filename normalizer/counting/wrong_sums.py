@@ -58,7 +58,8 @@ class WrongSum(Struct):
     @property
     def size(self) -> str:
         right = sum(self.right)
-        share = f" ({self.error / right:+,.1%})".replace("-", "−") if right > 0 else ""
+        is_ratio = right > 0 and sum(self.wrong) >= 0
+        share = f" ({self.error / right:+,.1%})".replace("-", "−") if is_ratio else ""
         return f"{abs(self.error):,} tokens too {'many' if self.error > 0 else 'few'}{share}"
 
 

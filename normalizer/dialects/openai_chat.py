@@ -32,7 +32,12 @@ CHAT_FIELDS = (
     Field(_IN + "image_tokens", "input_image", "The part that is images.", "input"),
     Field(_IN + "video_tokens", "input_video", "The part that is video.", "input"),
     Field(_IN + "text_tokens", "subset", "The part that is text.", "input"),
-    *copies(Field("completion_tokens", "output", "The generated tokens."), "output_tokens"),
+    *copies(
+        Field(
+            "completion_tokens", "output", "All generated tokens; OpenAI includes the reasoning."
+        ),
+        "output_tokens",
+    ),
     Field(_OUT + "audio_tokens", "output_audio", "The part that is audio.", "output"),
     Field(_OUT + "image_tokens", "output_image", "The part that is images.", "output"),
     Field(_OUT + "text_tokens", "subset", "The part that is text.", "output"),

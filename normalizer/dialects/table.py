@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Role = Literal[
     # Headline counts. Fields that share a role are copies of each other, except the `more_` ones.
@@ -68,8 +69,7 @@ class Field(Struct, frozen=True):
 
 def copies(field: Field, *paths: str) -> tuple[Field, ...]:
     """A field, and the other names under which the same count arrives."""
-    meaning = f"Another name for {field.path}. Count it once."
-    return field, *(Field(path, field.role, meaning, field.inside) for path in paths)
+    return field, *(replace(field, path=path) for path in paths)
 
 
 def not_counts(meaning: str, *paths: str) -> tuple[Field, ...]:

@@ -69,4 +69,4 @@ def local_runner(workers: int) -> Iterator[Runner]:
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    gc.set_threshold(200_000)
+    gc.disable()  # reading makes no cycles to speak of

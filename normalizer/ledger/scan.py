@@ -35,7 +35,7 @@ from normalizer.record import Usage
 MOST_PLACES = 3
 MOST_FLAGS = 200
 MOST_UNREADABLE_IN_A_ROW = 100_000
-_ROWS_PER_PACK = 20_000
+_ROWS_PER_PACK = 8_000
 _STUDY_AT_ONCE = 24
 _FIRST_CREDIT, _LINES_PER_CREDIT = 1_000, 50  # studying a line costs as much as reading ten
 _STREAM_FRAME = re.compile(rb"\s*(event:|id:|retry:|:|data: ?\[DONE\])")
@@ -106,7 +106,7 @@ class Scanner:
                 else:
                     level: Level = "warning" if span.expected else "note"
                     self._flag(
-                        f"skipped-file {error}", level, f"A file is left out. {error}", 1
+                        f"skipped-file {error}", level, f"Left out as not a log. {error}", 1
                     ).count += 1
             except InputError as error:
                 self._unreadable(line + 1, str(error))

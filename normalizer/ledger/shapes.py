@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from normalizer.counting.lessons import Lesson, Path
 from normalizer.dialects.gather import MAX_COUNT
-from normalizer.ledger.lessons import Lesson, Path
 
 _COUNT = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
 ITEM = 0  # the key of every item of a list

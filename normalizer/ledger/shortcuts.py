@@ -12,11 +12,9 @@ import msgspec
 from msgspec.structs import replace
 
 from normalizer.containers.envelope import clean_tags, seconds
-from normalizer.counting.traced import Condition, Formula
-from normalizer.dialects.gather import MAX_COUNT
-from normalizer.errors import InputError
-from normalizer.ledger.lessons import Lesson, Outcome, Part, Path, learn
-from normalizer.ledger.rows import PARTITIONS, Kinds, Rare, Row, Tags
+from normalizer.counting import lesson_code
+from normalizer.counting.lessons import Lesson, Part, Path, learn
+from normalizer.ledger.rows import PARTITIONS, Kinds, Rare, Row, Tags, kind_of
 from normalizer.ledger.shapes import Shape
 from normalizer.ledger.totals import Kind
 
@@ -43,18 +41,20 @@ Branches = dict[str, "Branches"]
 class _KindOf(dict[tuple[Any, ...], int | None]):
     """The number of a line's kind, by its pinned values followed by its tags' values."""
 
-    def __init__(self, shortcuts: "Shortcuts", outcome: Outcome | None) -> None:
-        self.shortcuts = shortcuts
-        self.tag_names = [name for name, _ in outcome.tags] if outcome else []
-        self.taught: dict[tuple[Any, ...], Kind] = {}
+    def __init__(self, shortcuts: "Shortcuts", tags: list[tuple[str, Path]]) -> None:
+        self.shortcuts, self.tags = shortcuts, tags
+        self.taught: dict[tuple[Any, ...], Kind | None] = {}  # None for a line that is not usage
 
     def __missing__(self, values: tuple[Any, ...]) -> int | None:
-        pinned = len(values) - len(self.tag_names)
-        if (kind := self.taught.get(values[:pinned])) is None:
+        pinned = len(values) - len(self.tags)
+        if values[:pinned] not in self.taught:
             return None
-        tags = clean_tags(zip(self.tag_names, values[pinned:], strict=True))
-        kind = replace(kind, tags=tuple(sorted([*kind.tags, *tags.items()])))
-        number = self[values] = self.shortcuts.kinds.number(kind) if kind.dialect else 0
+        number = 0
+        if kind := self.taught[values[:pinned]]:
+            tags = clean_tags(zip(dict(self.tags), values[pinned:], strict=True))
+            kind = replace(kind, tags=tuple(sorted([*kind.tags, *tags.items()])))
+            number = self.shortcuts.kinds.number(kind)
+        self[values] = number
         return number
 
 
@@ -69,8 +69,8 @@ class Shortcuts:
 
     def report_to(self, kinds: Kinds) -> None:
         self.kinds = kinds
-        for kind_of in self._lessons.values():
-            kind_of.clear()
+        for numbers in self._lessons.values():
+            numbers.clear()
 
     def study(self, texts: list[bytes]) -> bool:
         """Learn from some lines. Returns whether more lines can now be read."""
@@ -78,19 +78,22 @@ class Shortcuts:
         for text in texts:
             try:
                 line = msgspec.json.decode(text) if len(text) < LONGEST_EXAMPLE else None
-                found = learn(line, self.tags) if isinstance(line, dict) else None
-            except (InputError, ValueError, RecursionError):
+            except (ValueError, RecursionError):
                 continue
-            if found and _is_plain(found[0]):
-                lesson, pinned, kind = found
-                if lesson not in self._lessons and len(self._lessons) < MOST_LESSONS:
-                    self._lessons[lesson] = _KindOf(self, lesson.outcome)
-                    self._shape.expect(lesson)
-                    changed = True
-                if lesson in self._lessons:
-                    changed |= self._shape.admit(line)
-                    learnt |= pinned not in self._lessons[lesson].taught
-                    self._lessons[lesson].taught[pinned] = kind
+            if not isinstance(line, dict) or not (found := learn(line)):
+                continue
+            lesson, pinned, record = found
+            if lesson not in self._lessons:
+                if len(self._lessons) >= MOST_LESSONS or not _is_plain(lesson):
+                    continue
+                tags = lesson.outcome.tags if lesson.outcome else ()
+                self._lessons[lesson] = _KindOf(self, [tag for tag in tags if tag[0] in self.tags])
+                self._shape.expect(lesson)
+                changed = True
+            changed |= self._shape.admit(line)
+            taught = self._lessons[lesson].taught
+            learnt |= pinned not in taught
+            taught[pinned] = kind_of(record, self.tags) if record else None
         if changed:
             self._compile()
         return learnt or changed
@@ -100,47 +103,44 @@ class Shortcuts:
             "decode": msgspec.json.Decoder(self._shape.annotation()).decode,
             "UNSET": msgspec.UNSET,
             "PROVISIONAL": Rare(provisional=True),
-            **{thing.__name__: thing for thing in (Row, crc32, seconds, msgspec.Struct)},
+            **{thing.__name__: thing for thing in (crc32, seconds, msgspec.Struct)},
         }
         branches: Branches = {}
-        for number, (lesson, kind_of) in enumerate(self._lessons.items()):
-            scope[f"kind_of{number}"] = kind_of
+        for number, (lesson, numbers) in enumerate(self._lessons.items()):
+            scope[f"kinds{number}"] = numbers
             level = branches
-            for step in self._steps(lesson, f"kind_of{number}"):
+            for step in self._steps(lesson, f"kinds{number}"):
                 level = level.setdefault(step, {})
         exec(_FUNCTION.format(branches="\n".join(_nested(branches, 3))), scope)
         self.run = scope["run"]
 
-    def _steps(self, lesson: Lesson, kind_of: str) -> Iterator[str]:
+    def _steps(self, lesson: Lesson, kinds: str) -> Iterator[str]:
         """The conditions under which a line fits this lesson, and last the statement to run."""
         parts = {part.path: part for part in lesson.parts}
         for part in lesson.parts:
             if part.opened and (test := self._test_of(part, parts)):
                 yield test
-        for formula, relation in lesson.conditions:
-            if not _goes_without_saying((formula, relation), lesson):
-                yield f"{self._sum(formula)} {relation} 0"
-        outcome = lesson.outcome
-        keys = [*lesson.pinned, *(path for _, path in (outcome.tags if outcome else ()))]
-        yield f"(kind := {kind_of}[({''.join(f'{self._at(p)}, ' for p in keys)})]) is not None"
-        if outcome is None:
+        yield from lesson_code.conditions(lesson, self._at)
+        keys = [*lesson.pinned, *(path for _, path in self._lessons[lesson].tags)]
+        yield f"(kind := {kinds}[{lesson_code.values(keys, self._at)}]) is not None"
+        if (outcome := lesson.outcome) is None:
             yield "not_usage += 1; continue"
             return
         identity, partition = "None", "index"
         if outcome.id:
-            is_text = parts[outcome.id].type is str
             yield f"(id := {self._at(outcome.id)})"
-            identity = "id" if is_text else "str(id)"
-            partition = f"crc32({identity}.encode())"
-        details = ", ".join(f"{name!r}: {self._sum(formula)}" for name, formula in outcome.details)
+            identity = "id" if parts[outcome.id].type is str else "str(id)"
+            partition = f"crc32({identity}.encode())"  # partition_of, without the call
         fields = [
             identity,
             "kind",
             f"seconds({self._at(outcome.time)})" if outcome.time else "None",
         ]
-        fields += map(self._sum, outcome.buckets)
-        fields += [f"{{{details}}}" if details else "None", *["PROVISIONAL"] * outcome.provisional]
-        yield f"partitions[{partition} % {PARTITIONS}].append(Row({', '.join(fields)})); continue"
+        fields.append(lesson_code.buckets(outcome, self._at))
+        fields.append(lesson_code.details(outcome, self._at) if outcome.details else "None")
+        fields += ["PROVISIONAL"] * outcome.provisional
+        # A tuple packs exactly as a Row does, and is quicker to make.
+        yield f"partitions[{partition} % {PARTITIONS}].append(({', '.join(fields)})); continue"
 
     def _test_of(self, whole: Part, parts: dict[Path, Part]) -> str:
         """That an object has just the same keys, or a list the same length, and the same types."""
@@ -174,20 +174,11 @@ class Shortcuts:
             else f"{parent}.{self._shape.at(path).attribute}"
         )
 
-    def _sum(self, formula: Formula) -> str:
-        terms = [
-            f"{'+' if times > 0 else '-'} {self._at(path)} "
-            for path, times in formula.terms
-            for _ in range(abs(times))
-        ]
-        constant = f"{formula.constant:+}" if formula.constant or not terms else ""
-        return ("".join(terms) + constant).removeprefix("+")
-
 
 def _is_plain(lesson: Lesson) -> bool:
     """Small enough to compile, and with keys that a Struct can be given."""
     steps = sum(part.opened for part in lesson.parts)
-    steps += sum(not _goes_without_saying(condition, lesson) for condition in lesson.conditions)
+    steps += len([*lesson_code.conditions(lesson, str)])
     keys = "".join(str(part.path[-1]) for part in lesson.parts[1:])
     return (
         steps < _MOST_STEPS
@@ -195,19 +186,6 @@ def _is_plain(lesson: Lesson) -> bool:
         and keys.isprintable()
         and not {'"', "\\"} & set(keys)
     )
-
-
-def _goes_without_saying(condition: Condition, lesson: Lesson) -> bool:
-    """Whether the decoder's bounds on counts, or `seconds` on a time, already make sure of it."""
-    formula, relation = condition
-    paths = {path for path, _ in formula.terms}
-    if lesson.outcome and paths == {lesson.outcome.time}:
-        return True
-    if not paths <= lesson.counts:
-        return False
-    least = formula.constant + sum(min(times, 0) * MAX_COUNT for _, times in formula.terms)
-    most = formula.constant + sum(max(times, 0) * MAX_COUNT for _, times in formula.terms)
-    return not paths or {">=": least >= 0, "<=": most <= 0}.get(relation, False)
 
 
 def _nested(branches: Branches, depth: int) -> Iterator[str]:

@@ -143,7 +143,7 @@ def _groups(
         counted_in: list[_Group] = []
         for share, priced in zip(cell.shares, prices, strict=True):
             whole.notes.update(priced.notes)
-            tokens = dict(zip(BUCKETS, share.counts.buckets, strict=True))
+            tokens = dict(zip(BUCKETS, map(Decimal, share.counts.buckets), strict=True))
             row = [rows[tuple([group_key(cell, share, key, period) for key in by])]] if by else []
             for group in (whole, *row):
                 requests = 0 if any(group is other for other in counted_in) else cell.requests
@@ -153,7 +153,7 @@ def _groups(
                     continue
                 if segment not in group.segments:
                     group.segments[segment] = Segment()
-                group.segments[segment].add(Segment(requests, tokens, priced.by_bucket))
+                group.segments[segment].add(Segment(Decimal(requests), tokens, priced.by_bucket))
     return whole, rows
 
 
@@ -162,7 +162,7 @@ def _change(keys: Keys, old: _Group, new: _Group) -> Change:
         None if g.unpriced and not g.segments else cost(g.segments) for g in (old, new)
     )
     effects = {} if before is None or after is None else split_change(old.segments, new.segments)
-    requests = [sum(segment.requests for segment in g.segments.values()) for g in (old, new)]
+    requests = [int(sum(segment.requests for segment in g.segments.values())) for g in (old, new)]
     named = [Effect(name, amount) for name, amount in effects.items()]
     return Change(keys, before, after, named, requests[0], requests[1], old.unpriced + new.unpriced)
 

@@ -26,8 +26,8 @@ _PLACES = 10
 class Segment(Struct):
     """The priced requests of one model, tier and region, on one side."""
 
-    requests: int = 0
-    tokens: dict[str, int] = field(default_factory=lambda: dict.fromkeys(BUCKETS, 0))
+    requests: Decimal = ZERO
+    tokens: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(BUCKETS, ZERO))
     costs: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(COSTS, ZERO))
 
     def add(self, other: "Segment") -> None:
@@ -36,6 +36,11 @@ class Segment(Struct):
             self.tokens[bucket] += count
         for name, cost in other.costs.items():
             self.costs[name] += cost
+
+    def scaled(self, factor: Decimal) -> "Segment":
+        tokens = {bucket: count * factor for bucket, count in self.tokens.items()}
+        costs = {name: cost * factor for name, cost in self.costs.items()}
+        return Segment(self.requests * factor, tokens, costs)
 
 
 Segments = Mapping[object, Segment]
@@ -52,7 +57,7 @@ def split_change(before: Segments, after: Segments) -> dict[str, Decimal]:
     volume = [Decimal(sum(s.requests for s in side.values())) for side in (before, after)]
     if all(volume):
         with localcontext(prec=50):
-            for old, new in _matched(before, after):
+            for old, new in _matched(before, after, (volume[0], volume[1])):
                 for factors in _products(old, new, (volume[0], volume[1])):
                     for name, (start, end) in factors.items():
                         if start != end:
@@ -65,25 +70,27 @@ def split_change(before: Segments, after: Segments) -> dict[str, Decimal]:
     return effects
 
 
-def _matched(before: Segments, after: Segments) -> Iterator[tuple[Segment, Segment]]:
-    """Each segment with itself, and all that ended with all that began, as in a migration."""
-    ended, began = Segment(), Segment()
-    for key, segment in before.items():
-        if key in after:
-            yield segment, after[key]
-        else:
-            ended.add(segment)
-    for key, segment in after.items():
-        if key not in before:
-            began.add(segment)
-    yield ended, began
+def _matched(
+    before: Segments, after: Segments, volume: _Ratio
+) -> Iterator[tuple[Segment, Segment]]:
+    """The share of traffic that stayed with each segment, and then all that moved between them."""
+    left, arrived = Segment(), Segment()
+    for key in {**before, **after}:
+        old, new = before.get(key, Segment()), after.get(key, Segment())
+        old_share, new_share = old.requests / volume[0], new.requests / volume[1]
+        stayed = min(old_share, new_share)
+        kept = [stayed / share if stayed else ZERO for share in (old_share, new_share)]
+        yield old.scaled(kept[0]), new.scaled(kept[1])
+        left.add(old.scaled(1 - kept[0]))
+        arrived.add(new.scaled(1 - kept[1]))
+    yield left, arrived
 
 
 def _products(old: Segment, new: Segment, volume: _Ratio) -> Iterator[dict[str, _Ratio]]:
     """The factors of each part of a segment's cost."""
     requests = old.requests, new.requests
     mix = requests[0] / volume[0], requests[1] / volume[1]
-    inputs = [sum(side.tokens[bucket] for bucket in INPUT_BUCKETS) for side in (old, new)]
+    inputs = [sum((side.tokens[bucket] for bucket in INPUT_BUCKETS), ZERO) for side in (old, new)]
     for name in COSTS:
         units = requests if name == "fees" else (old.tokens[name], new.tokens[name])
         rate = _ratio((old.costs[name], new.costs[name]), units)
@@ -96,9 +103,9 @@ def _products(old: Segment, new: Segment, volume: _Ratio) -> Iterator[dict[str, 
         yield factors
 
 
-def _ratio(top: tuple[Decimal | int, Decimal | int], bottom: tuple[int, int]) -> _Ratio:
+def _ratio(top: _Ratio, bottom: _Ratio) -> _Ratio:
     """A ratio that one side does not have is taken as unchanged."""
-    known = [Decimal(one) / other for one, other in zip(top, bottom, strict=True) if other]
+    known = [one / other for one, other in zip(top, bottom, strict=True) if other]
     return (known[0], known[-1]) if known else (ZERO, ZERO)
 
 

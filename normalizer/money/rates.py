@@ -1,11 +1,12 @@
 """Dated rates, and the choice of the one that applies to a request."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from math import gcd
 from typing import Final
 
@@ -103,13 +104,25 @@ class Rates:
 
     def grain(self, kinds: Iterable[Kind]) -> Grain:
         """The coarsest sums that these kinds of request can be priced from."""
-        asked = {(model, kind.provider) for kind in kinds for model in kind.models}
-        rows = [row for model, provider in asked for row in self._model(model, provider)[0]]
+        rows = self._rows_for(kinds)
         edges = {
             edge for row in rows for span in ((row.start, row.end), *row.hours) for edge in span
         }
         sizes = sorted({row.above for row in rows} - {0})
         return Grain(gcd(DAY, *edges - {EVER, -EVER}), tuple(sizes))
+
+    def eras(self, kinds: Iterable[Kind]) -> Callable[[int], int]:
+        """Numbers each time, so that these kinds have the same rates at times of one number."""
+        rows = self._rows_for(kinds)
+        if any(row.hours for row in rows):
+            return int
+        return partial(
+            bisect_right, sorted({edge for row in rows for edge in (row.start, row.end)})
+        )
+
+    def _rows_for(self, kinds: Iterable[Kind]) -> list[Rate]:
+        asked = {(model, kind.provider) for kind in kinds for model in kind.models}
+        return [row for model, provider in asked for row in self._model(model, provider)[0]]
 
     def match(self, query: Query) -> Match:
         if (found := self._matches.get(query)) is None:

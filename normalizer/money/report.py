@@ -75,7 +75,7 @@ def report(totals: Totals, by: Sequence[str], rates: Rates | None, period: Perio
         if totals.cells and key not in known:
             raise InputError(f"No record has {key!r}. Group by any of: {', '.join(known)}.")
     selection = select(totals.cells, period)
-    pool = pooled(selection.inside)
+    pool = pooled(selection.inside, rates)
     (total,) = _group(pool, (), rates, period) or [Row()]
     unpriced, notes = _omissions(pool, rates)
     counts = total.counts

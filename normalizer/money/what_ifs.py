@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from normalizer.counts import Counts
 from normalizer.ledger.totals import Cell, Share, Totals
 from normalizer.money.miscounts import MISCOUNTS
-from normalizer.money.period import Period, select
+from normalizer.money.period import DayCell, Period, select
 from normalizer.money.pricing import ZERO, Price, charges, price
 from normalizer.money.rates import EXACT, Rates
 
@@ -34,7 +34,7 @@ class WhatIf(Struct):
 
 def what_ifs(totals: Totals, rates: Rates | None, period: Period) -> list[WhatIf]:
     """Each mistake that this log invites and that changes its total, the costliest first."""
-    cells = pooled(select(totals.cells, period).inside)
+    cells = pooled(select(totals.cells, period).inside, rates)
     prices = [price(rates, cell) for cell in cells]
     found = []
     for miscount in MISCOUNTS:
@@ -51,7 +51,7 @@ def what_ifs(totals: Totals, rates: Rates | None, period: Period) -> list[WhatIf
         "Duplicates counted",
         "Count each request id once, at its final value.",
     )
-    for cell in pooled(select(totals.duplicates, period).inside):
+    for cell in pooled(select(totals.duplicates, period).inside, rates):
         extra = price(rates, cell)
         copies.add(cell.requests, _tokens(cell), None if extra.unpriced else extra.amount or ZERO)
     changes = [effect for effect in (*found, copies) if effect.tokens or effect.cost]
@@ -70,14 +70,16 @@ def cache_saving(cells: Iterable[Cell], rates: Rates | None) -> tuple[Decimal | 
     return saving.cost if unknown else saving.cost or ZERO, saving.unpriced_requests
 
 
-def pooled(cells: Iterable[Cell]) -> list[Cell]:
-    """The cells summed across their tags, which change no price."""
+def pooled(cells: list[Cell], rates: Rates | None) -> list[Cell]:
+    """The cells summed across their tags and times, as far as those change no price."""
+    era = rates.eras(cell.kind for cell in cells) if rates else bool
     pools: dict[object, Cell] = {}
     for cell in cells:
         kind = replace(cell.kind, tags=()) if cell.kind.tags else cell.kind
         # Cells that need different rates stay apart, so that unpriced requests are counted exactly.
         needs = [(s.model, s.size, *[c[1] for c in charges(s.counts)]) for s in cell.shares]
-        key = type(cell), kind, cell.time, *needs
+        when = cell.time if cell.time is None or isinstance(cell, DayCell) else era(cell.time)
+        key = type(cell), kind, when, *needs
         if (pool := pools.get(key)) is None:
             shares = [Share(share.model, share.size, Counts()) for share in cell.shares]
             pool = pools[key] = replace(cell, kind=kind, requests=0, shares=shares)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from normalizer.counting.explain import paste_mistakes
 from normalizer.counting.paste import Paste
-from normalizer.counting.placing import Choice, names_in
+from normalizer.counting.placing import Choice
 from normalizer.counting.workings import Term, workings
 from normalizer.counting.wrong_sums import FIGURES, WrongSum, remarks, wrong_sums
 from normalizer.counts import BUCKETS, LABELS, Counts, summed
@@ -206,8 +206,7 @@ def _reading(record: Usage, forms: list[str]) -> str:
             for found in record.problems
             if found.level != "note"
         ):
-            name = names_in(record.raw, dialect)["total"]
-            sentences.append(f"Its {name}, {total:,}, adds up.")
+            sentences.append(f"The stated total, {total:,}, adds up.")
     if record.parts:
         shares = (f"{part.model or 'its own model'} {part.total:,}" for part in record.parts)
         sentences.append(f"Tokens by model: {', '.join(shares)}.")

@@ -1,6 +1,7 @@
 """Every pasted field, under its provider's own definition."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
@@ -40,28 +41,39 @@ def _rows(
                 if isinstance(entry, dict):
                     yield from _rows(entry, DIALECTS["anthropic"], record, f"{path}[{index}].")
         else:
-            status = "not reported" if value is None or value is ELIDED else status_of(field)
+            status = "not reported" if value is None or value is ELIDED else _status(field)
             moved = "" if prefix else _moved(field, record)
-            yield FieldRow(prefix + path, _shown(value), status, meaning_of(field) + moved)
+            yield FieldRow(prefix + path, _shown(value), status, _meaning(field) + moved)
 
 
-def status_of(field: Field) -> str:
+def _status(field: Field) -> str:
     if field.role in ("other", "tier", "speed", "region"):
         return "not a count"
     is_subset = field.role == "subset" or (field.inside and field.role not in MOVABLE[:4])
     return "subset" if is_subset else "used"
 
 
-def place_of(field: Field, dialect: Dialect) -> str:
-    """Where a row sits, for the reference tables."""
+class Definition(Struct):
+    paths: list[str]
+    meaning: str
+    place: str
+
+
+def definitions(dialect: Dialect) -> list[Definition]:
+    """A table's rows for people to read, with the names of one count together."""
+    rows = groupby(dialect.fields, lambda field: (_meaning(field), _place(field, dialect)))
+    return [Definition([field.path for field in fields], *about) for about, fields in rows]
+
+
+def _place(field: Field, dialect: Dialect) -> str:
     if field.inside:
         return f"inside {dialect.name_of(field.inside) or 'the write'}"
     if field.role in (*MOVABLE, "more_input", "more_output"):
         return "on top"
-    return "not a count" if status_of(field) == "not a count" else ""
+    return "not a count" if _status(field) == "not a count" else ""
 
 
-def meaning_of(field: Field) -> str:
+def _meaning(field: Field) -> str:
     return f"{field.meaning} (Unverified.)" if field.unverified else field.meaning
 
 

@@ -10,7 +10,7 @@ from normalizer.views.examples import (
     all_examples,
     in_reading_order,
 )
-from normalizer.views.fields import meaning_of, place_of
+from normalizer.views.fields import definitions
 from normalizer.views.html import render
 from normalizer.views.page.messages import Ask
 from normalizer.views.page.paste import explain
@@ -36,7 +36,6 @@ def first_page() -> dict[str, str]:
             main=dialects[: len(MAIN_FORMATS)],
             others=dialects[len(MAIN_FORMATS) :],
             opens=reply.opens,
-            meaning_of=meaning_of,
-            place_of=place_of,
+            definitions=definitions,
         ),
     }

@@ -23,7 +23,7 @@ from normalizer.views.page.sections import SECTIONS, section_html
 _desk = Desk()
 _waiting: dict[str, list[Span]] = {}  # dropped files by their purpose, until the log is read
 _opened: list[OpenLog] = []
-_FRESH_FORM = dict.fromkeys(("since", "until", "date", "split", "amount"), "")
+_FRESH_FORM = dict.fromkeys(("since", "until", "date", "split", "amount", "shown"), "")
 
 
 def drop(ask: Ask) -> Reply:

@@ -30,4 +30,5 @@ class Reply(Struct, omit_defaults=True):
     fragment: str | None = None  # of a link to copy
     download: Download | None = None
     remember: str | None = None  # the rate table to keep in this browser
+    needs_extras: bool = False  # ask again, once the second bundle is there
     self_test: Literal["pass", "fail"] | None = None

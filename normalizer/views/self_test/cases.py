@@ -120,7 +120,7 @@ TRIGGERS: dict[str, tuple[Any, Any]] = {
         _lines({"id": "b", "choices": [{}]}, {"id": "b", "usage": _chat()}),
     ),
     "unreadable-time": (
-        {"time": "soon", "usage": _chat()},
+        {"time": 12, "usage": _chat()},
         {"time": "2026-09-01", "usage": _chat()},
     ),
     "settled-by-total": (_chat(total=170, **_reasoned(20)), _chat(**_reasoned(20))),

@@ -1,10 +1,11 @@
 """Watch the ordinary reader work through one line, and note what its answer depended on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from normalizer.containers.envelope import label_of
 from normalizer.containers.layout import CONTENT_KEYS, fold
@@ -13,10 +14,16 @@ from normalizer.containers.sequence import Sequence
 from normalizer.counting.requests import count
 from normalizer.counting.traced import Condition, Formula, Traced, formula_of
 from normalizer.dialects.gather import is_token_field, leaves_of
-from normalizer.ledger.rows import Tags, kind_of
-from normalizer.ledger.totals import Kind
+from normalizer.errors import InputError
+from normalizer.reading.objects import SCALARS
+from normalizer.record import Usage
 
 Path = tuple[str | int, ...]
+MOST_VALUES = 1_000
+_JSON_TYPES = (dict, list, str, int, float, bool, type(None))
+
+
+class _NotRoutineError(Exception): ...
 
 
 class Part(Struct, frozen=True):
@@ -37,6 +44,8 @@ class Outcome(Struct, frozen=True):
     buckets: tuple[Formula, ...]
     details: tuple[tuple[str, Formula], ...]
     provisional: bool
+    raw: Path | None
+    siblings: tuple[tuple[str, Path], ...]
 
 
 class Lesson(Struct, frozen=True):
@@ -57,11 +66,17 @@ class _Watch:
         self.fetched: set[Path] = set()
         self.opened: set[Path] = set()
         self.conditions: list[Condition] = []
+        self.values = 0
 
     def wrap(self, value: Any, path: Path) -> Any:
         """A copy in which every value is an object of its own, and reports when it is read."""
+        self.values += 1
+        if self.values > MOST_VALUES or len(path) > 20 or type(value) not in _JSON_TYPES:
+            raise _NotRoutineError
         copy: Any
         if isinstance(value, dict):
+            if not all(type(key) is str for key in value):
+                raise _NotRoutineError
             copy = _Dict({key: self.wrap(inner, (*path, key)) for key, inner in value.items()})
         elif isinstance(value, list):
             copy = _List(self.wrap(inner, (*path, index)) for index, inner in enumerate(value))
@@ -124,51 +139,72 @@ class _List(list[Any], _Watched):
         return super().__len__()
 
 
-def learn(line: Any, tags: Tags) -> tuple[Lesson, tuple[Any, ...], Kind] | None:
-    """The lesson of a decoded line, its pinned values and its kind; None if it is not routine."""
+def learn(
+    line: dict[str, Any], provider: str | None = None, model: str | None = None
+) -> tuple[Lesson, tuple[Any, ...], Usage | None] | None:
+    """A line's lesson, pinned values and record, less the tags that the lesson places.
+
+    None if the line is not routine: it has a finding, several requests, or depends on others.
+    """
     watch, sequence = _Watch(), Sequence()
-    requests = sequence.read(watch.wrap(line, ()))
-    if sequence.context_uses or len(requests) > 1:
+    outcome = record = None
+    try:
+        requests = sequence.read(watch.wrap(line, ()))
+        if sequence.context_uses or len(requests) > 1:
+            return None
+        for request in requests:
+            outcome, record = _outcome(request, provider, model)
+    except (_NotRoutineError, InputError):
         return None
-    outcome, kind = None, Kind()
-    free: set[Path] = set()  # read, but free to differ from line to line
-    counts: set[Path] = set()
-    for request in requests:
-        label = label_of(request)
-        varying = [value for value in (label.request_id, label.time) if value is not None]
-        if request.kin or not request.views or not all(hasattr(v, "path") for v in varying):
-            return None
-        record = count(request, label=label)
-        if record.problems or record.parts:
-            return None
-        # A tag without a path is true or false, and those are always pinned.
-        placed = {name: value.path for name, value in label.tags.items() if hasattr(value, "path")}
-        kind = kind_of(record, tags)
-        kind = replace(kind, tags=tuple(tag for tag in kind.tags if tag[0] not in placed))
-        outcome = Outcome(
-            getattr(label.request_id, "path", None),
-            getattr(label.time, "path", None),
-            tuple(tag for tag in placed.items() if tag[0] in tags),
-            tuple(map(formula_of, record.buckets)),
-            tuple((name, formula_of(number)) for name, number in record.details.items()),
-            request.provisional,
-        )
-        free |= {value.path for value in varying} | set(placed.values())
     conditions = tuple(dict.fromkeys(watch.conditions))
-    for request in requests:
-        _sort_usage(request, watch, free, counts)
-    parts = list(_parts(line, (), watch))
-    pinned = [
+    free: set[Path | None] = set()  # read, but free to differ from line to line
+    counts: set[Path] = set()
+    if outcome:
+        free |= {outcome.id, outcome.time, *(path for _, path in outcome.tags)}
+        _sort_usage(requests[0], watch, free, counts)
+    parts = tuple(_parts(line, (), watch))
+    matter = watch.fetched - free - counts
+    pinned = tuple(
         part.path
         for part in parts
-        if part.type is bool
-        or (part.type in (str, int, float) and part.path in watch.fetched - free - counts)
-    ]
-    lesson = Lesson(tuple(parts), frozenset(counts), conditions, tuple(pinned), outcome)
-    return lesson, tuple(_value_at(line, path) for path in pinned), kind
+        if part.type is bool or (part.type in SCALARS and part.path in matter)
+    )
+    lesson = Lesson(parts, frozenset(counts), conditions, pinned, outcome)
+    step: Callable[[Any, Any], Any] = getitem
+    return lesson, tuple(reduce(step, path, line) for path in pinned), record
 
 
-def _sort_usage(request: Request, watch: _Watch, free: set[Path], counts: set[Path]) -> None:
+def _outcome(request: Request, provider: str | None, model: str | None) -> tuple[Outcome, Usage]:
+    if request.kin or not request.views:
+        raise _NotRoutineError
+    label = label_of(request, model)
+    record = count(request, provider, label=label)
+    if record.problems or record.parts or record.headline:
+        raise _NotRoutineError
+    # A tag without a path is true or false, and those are always pinned.
+    tags = {name: value.path for name, value in label.tags.items() if hasattr(value, "path")}
+    record.tags = {name: text for name, text in record.tags.items() if name not in tags}
+    outcome = Outcome(
+        _path_of(label.request_id) if label.request_id else None,
+        None if label.time is None else _path_of(label.time),
+        tuple(tags.items()),
+        tuple(map(formula_of, record.buckets)),
+        tuple((name, formula_of(number)) for name, number in record.details.items()),
+        request.provisional,
+        getattr(record.raw, "path", None),
+        tuple((name, _path_of(value)) for name, value in record.siblings.items()),
+    )
+    return outcome, record
+
+
+def _path_of(value: Any) -> Path:
+    if not hasattr(value, "path"):  # it was put together, not found
+        raise _NotRoutineError
+    path: Path = value.path
+    return path
+
+
+def _sort_usage(request: Request, watch: _Watch, free: set[Path | None], counts: set[Path]) -> None:
     """Within a usage object, whole numbers are traced, and whatever else matters is pinned."""
     for view in request.views:
         for path, field, value in leaves_of(view.usage | view.siblings, view.dialect):
@@ -194,13 +230,7 @@ def _parts(value: Any, path: Path, watch: _Watch) -> Iterator[Part]:
     if path and not opened and path not in watch.fetched and fold(path[-1]) in CONTENT_KEYS:
         yield Part(path, None)
         return
-    yield Part(path, type(value), opened, len(value) if opened and isinstance(value, list) else 0)
+    yield Part(path, type(value), opened, len(value) if opened else 0)
     if opened:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _parts(inner, (*path, key), watch)
-
-
-def _value_at(value: Any, path: Path) -> Any:
-    for key in path:
-        value = value[key]
-    return value
