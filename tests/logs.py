@@ -128,7 +128,7 @@ SHAPES = {
 }
 
 
-def _call(rng, model, truth):
+def call(rng, model, truth):
     """Random counts for one request, added to `truth`."""
     maybe = lambda most, chance: rng.randint(1, most) if rng.random() < chance else 0  # noqa: E731
     write = 0 if model.startswith("gemini") else maybe(4_000, 0.3)
@@ -156,7 +156,7 @@ def write_mixed(path, count, seed=1):
     with path.open("w") as file:
         for number in range(count):
             model = rng.choice(list(SHAPES))
-            reply = SHAPES[model](number, model, rng.choice(texts), *_call(rng, model, truth))
+            reply = SHAPES[model](number, model, rng.choice(texts), *call(rng, model, truth))
             line = {"timestamp": _time(number, count), "team": rng.choice(TEAMS), "response": reply}
             file.write(json.dumps(line) + "\n")
     return truth
@@ -189,7 +189,7 @@ def write_transcripts(folder, megabytes, seed=1):
             user = {"type": "user", "message": {"role": "user", "content": result}}
             lines.append(shared | user | {"toolUseResult": {"stdout": text}})
             model = rng.choice(("claude-sonnet-4-5", "claude-haiku-4-5"))
-            fresh, read, write, visible, reasoning, hour = _call(rng, model, truth)
+            fresh, read, write, visible, reasoning, hour = call(rng, model, truth)
             for output in [(1, 0)] * rng.randint(0, 2) + [(visible, reasoning)]:
                 reply = anthropic(
                     number, model, rng.choice(texts), fresh, read, write, *output, hour

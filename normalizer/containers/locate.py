@@ -41,19 +41,20 @@ def locate(value: Any, depth: int = 0) -> list[Request]:
 def _search(node: Node, layout: Layout, depth: int) -> list[Request]:
     views = _flat_views(node, layout) if layout.dialects or layout.families else []
     own = views[0].usage if views else ()
-    nested: list[Request] = []
+    children: list[list[Request]] = []
     for key, value in node.items():
         if not isinstance(value, dict) or key in layout.unopened or (key in own and key != "raw"):
             continue
         if key in layout.usage_keys and (view := _usage_view(value, key, node)):
             views.append(view)
             value = value.get("raw")  # the Vercel AI SDK's copy of the provider's own object
-        if value is not None:
-            nested += locate(value, depth + 1)
+        if value is not None and (found := locate(value, depth + 1)):
+            children.append(found)
+    nested = [request for found in children for request in found]
     if views:
         requests = [_as_one(nested, views)]
         requests[0].owners = len(requests[0].envelopes) + 1
-    elif len(nested) > 1:
+    elif len(nested) == len(children) > 1:
         requests = _apart(nested)
     else:
         requests = nested or _last_resort(node, layout, depth)
@@ -104,7 +105,7 @@ def _flat_views(node: Node, layout: Layout) -> list[View]:
     keys = count_keys(tuple(node), dialect)
     if len(keys) == len(node):
         return [View(dialect, node)]
-    bare = not (layout.facts or layout.unopened or layout.usage_keys or layout.is_reply)
+    bare = layout.facts.keys() <= {"tier"} and not layout.is_reply
     usage = {
         key: value
         for key, value in node.items()

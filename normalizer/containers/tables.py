@@ -26,7 +26,7 @@ _WORDS_FOR_COUNTS = ("input", "output", "total", "cached", "thoughts", "tool", "
 
 def read_table(span: Span, head: bytes) -> Iterator[Block] | None:
     text = head.decode(errors="replace")
-    has_json = bool(re.search(r'[,;\t|"]\s?\{"', text)) and "token" in text.lower()
+    has_json = bool(re.search(r'[,;\t|"]\s?\{\s*"', text)) and "token" in text.lower()
 
     def is_header(columns: list[str]) -> bool:
         keys = tuple(_key(column, column) for column in columns)

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from normalizer.containers.layout import CONTENT_KEYS, fold
 from normalizer.containers.repeats import echoes, finality, identity
 from normalizer.containers.request import Request, View
 from normalizer.containers.sequence import Sequence, is_unfinished
@@ -178,7 +179,9 @@ _ELIDED = (
 def _nodes(data: Any) -> list[dict[str, Any]]:
     if isinstance(data, list):
         return [node for entry in data for node in _nodes(entry)]
-    return [data, *_nodes(list(data.values()))] if isinstance(data, dict) else []
+    if not isinstance(data, dict):
+        return []
+    return [data, *_nodes([inner for key, inner in data.items() if fold(key) not in CONTENT_KEYS])]
 
 
 def _mentions_usage(data: Any) -> bool:
