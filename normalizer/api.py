@@ -66,8 +66,8 @@ def _lone_request(
 
 
 def _only_request(response: Any, provider: str | None, choice: Choice, model: str | None) -> Usage:
-    if isinstance(response, str):
-        reading = read_text(response)
+    if isinstance(response, (str, bytes)):
+        reading = read_text(response if isinstance(response, str) else response.decode())
     else:
         plain = to_plain(response)
         events = plain if isinstance(plain, list) else [plain]

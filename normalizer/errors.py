@@ -14,4 +14,4 @@ class ContradictionWarning(UserWarning):
 
 
 class LogWarning(UserWarning):
-    """Some lines or files of a log could not be read, so their requests are missing."""
+    """Some of a log could not be read, or holds counts that contradict each other."""

@@ -64,7 +64,7 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
 def finding(
     code: str, message: str, arithmetic: str = "", tokens: int = 0, field: str = ""
 ) -> Finding:
-    return Finding(code, CATALOGUE[code][0], message, arithmetic, int(tokens), field)
+    return Finding(code, CATALOGUE[code][0], message, arithmetic, tokens, field)
 
 
 def spell(number: int) -> str:

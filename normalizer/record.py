@@ -21,6 +21,7 @@ class Usage(Counts):
     model: str | None = None
     request_id: str | None = None
     timestamp: datetime | None = None
+    date_only: bool = False  # only the day was logged, so `timestamp` is that date's UTC midnight
     service_tier: str | None = None
     region: str | None = None
     tags: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """The record as it is saved. Every release reads every earlier version."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,12 @@ from normalizer.record import Part, Usage
 
 MARK = "llm_usage_record"
 VERSION = 1
+_NUMBER = re.compile(r"[-\d,. ]*")
+# The fields of a usage object that hold words.
+_WORD_KEYS = re.compile(
+    r"^(type|model|ttl|speed|unit|version|status|currency|modality)$|tier$|geo$|traffic|size$|used$",
+    re.IGNORECASE,
+)
 
 
 class Record(msgspec.Struct, kw_only=True):
@@ -19,6 +26,7 @@ class Record(msgspec.Struct, kw_only=True):
 
     llm_usage_record: int = VERSION
     timestamp: datetime | None = None
+    date_only: bool = False
     provider: str | None = None
     dialect: str = ""
     model: str | None = None
@@ -47,13 +55,24 @@ _SHARED = [name for name in COLUMNS if name not in (MARK, "findings")]
 def to_stored(usage: Usage, findings: list[Finding] | None = None) -> dict[str, Any]:
     """Plain JSON values. The wrong sums follow from the counts, so by default none are saved."""
     shared = {name: getattr(usage, name) for name in _SHARED}
+    shared |= {name: _without_text(shared[name]) for name in ("raw", "siblings")}
     record = Record(**shared, findings=usage.problems if findings is None else findings)
     stored: dict[str, Any] = msgspec.to_builtins(record, enc_hook=str)
     return stored
 
 
+def _without_text(value: Any, key: str = "") -> Any:
+    """A usage object, less any prompt, reply or secret that a logger has put into it."""
+    if isinstance(value, dict):
+        return {name: _without_text(inner, str(name)) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_text(inner, key) for inner in value]
+    is_text = isinstance(value, str) and not _NUMBER.fullmatch(value) and not _WORD_KEYS.search(key)
+    return "(text)" if is_text else value
+
+
 def from_stored(data: dict[str, Any]) -> Usage:
-    if str(data[MARK]).removesuffix(".0") != str(VERSION):
+    if data[MARK] not in (VERSION, str(VERSION)):
         raise InputError(f"This record is of version {data[MARK]!s:.20}. Upgrade to read it.")
     try:
         record = msgspec.convert(data, Record, strict=False)

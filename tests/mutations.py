@@ -23,7 +23,17 @@ ODD_VALUES = (
 )
 NEW_KEYS = (
     *("novel_tokens", "cached_tokens", "model", "id", "timestamp", "service_tier", "provider"),
-    *("team", "custom_id", "isSidechain", "total_tokens", "content", "tags", "speed"),
+    *(
+        "team",
+        "status",
+        "region",
+        "custom_id",
+        "isSidechain",
+        "total_tokens",
+        "content",
+        "tags",
+        "speed",
+    ),
 )
 
 

@@ -1,24 +1,25 @@
 """Objects that a log keeps as text inside a string."""
 
+import re
 from typing import Any
 
 from normalizer.errors import InputError
 from normalizer.reading.paste import read_text
 
+_HOLDS_USAGE = re.compile(
+    r"""(?:usage\w*|_tokens|Tokens|TokenCount|eval_count|billed_units)["']?\s?[:=]\s?[{\d]|usage=\w+\("""
+)
+_STREAM = ("data:", "event:")
+
 
 def decoded(text: str, is_usage: bool = False) -> list[Any]:
-    """The objects in a string that holds JSON or a stream. Prose is left alone."""
-    looks_encoded = text.lstrip().startswith(("{", "[{", "[\n", "data:", "event:"))
-    if not (looks_encoded or (is_usage and "(" in text)):
+    """The objects in a string that holds usage as JSON, a repr or a stream. Prose is left alone."""
+    if not re.search("[{(]", text) or not (is_usage or _HOLDS_USAGE.search(text)):
         return []
-    matters = is_usage or "usage" in text
-    try:
-        values = read_text(text).values
-    except InputError:
-        if matters:
-            raise
-        return []
-    for value in values:
-        if value.fault and matters:
-            raise InputError(f"In JSON that is kept as a string: {value.fault}")
+    values = read_text(text).values
+    if text.startswith(_STREAM) and len(values) > 1 and values[-1].cut:
+        values.pop()  # the stream itself shows whether its closing usage is missing
+    if any(value.fault for value in values):
+        # The reader's own message would quote the text, which may be a prompt.
+        raise InputError("Usage that is kept as text in a string is cut or broken.")
     return [value.data for value in values]

@@ -4,12 +4,14 @@ import base64
 import re
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from normalizer.containers import spans
 from normalizer.containers.encoded import decoded
+from normalizer.containers.layout import may_be_tag
 from normalizer.containers.providers import provider_at
 from normalizer.containers.request import Kin, Node, Request, Search, at
+from normalizer.dialects.registry import SIGN_KEYS
 from normalizer.errors import InputError
 from normalizer.stored import MARK, from_stored
 
@@ -25,11 +27,28 @@ def _with(requests: list[Request], **facts: Any) -> list[Request]:
 
 def _batch_result(node: Node, search: Search) -> list[Request] | None:
     """No vendor's reply says that it ran in a batch. Only the wrapper does."""
+    in_openai_form = at(node, "response", "status_code") and at(node, "response", "body")
+    in_anthropic_form = at(node, "result", "type")
+    return _with(search(node), tier="batch") if in_openai_form or in_anthropic_form else None
+
+
+def _gemini_batch_result(node: Node, search: Search) -> list[Request] | None:
     if "key" in node and not {"key", "response", "request", "status", "metadata"} >= node.keys():
         return None
-    if node.keys().isdisjoint(("response", "result", "inlinedResponses", "inlined_responses")):
-        return None
-    return _with(search(node), tier="batch")
+    requests = search(node)
+    is_googles = "key" not in node or all(
+        _dialect(found) in ("gemini", "vercel-4") for found in requests
+    )
+    return _with(requests, tier=is_googles and "batch")
+
+
+def _dialect(request: Request) -> str:
+    return request.views[0].dialect.name if request.views else ""
+
+
+def _own_report(node: Node, search: Search) -> list[Request] | None:
+    """A row of this tool's report, saved among the logs that it sums."""
+    return []
 
 
 def _batch_summary(node: Node, search: Search) -> list[Request] | None:
@@ -64,18 +83,18 @@ def _claude_code(node: Node, search: Search) -> list[Request] | None:
 
 def _claude_agent(node: Node, search: Search) -> list[Request] | None:
     """The closing result of a run repeats every message of its session."""
-    kind = node.get("type")
-    if kind not in ("assistant", "result"):
+    is_result = "num_turns" in node or (node.get("type") == "result" and "usage" in node)
+    if not (is_result or "parent_tool_use_id" in node or node.get("type") == "assistant"):
         return None
     requests = search(node)
-    session = str(node.get("session_id"))
+    session = node.get("session_id")
     for request in requests:
-        if request.views[0].dialect.provider != "anthropic":
-            continue
-        if kind == "result":
-            request.summed = request.provisional = True
-            request.facts["id"] = session
-        request.kin = Kin("run", session, kind, None)
+        if _dialect(request) in ("anthropic", "claude-agent"):
+            if is_result:
+                request.summed = request.provisional = True
+                request.facts["id"] = session
+            if session:
+                request.kin = Kin("run", str(session), "result" if is_result else "assistant", None)
     return requests
 
 
@@ -87,33 +106,45 @@ def _litellm_log(node: Node, search: Search) -> list[Request] | None:
 
 def _langfuse(node: Node, search: Search) -> list[Request] | None:
     """Only generations and embeddings are calls. Other observations repeat them, or hold zeros."""
-    kind = node.get("type")
-    is_observation = isinstance(kind, str) and kind.isupper() and "attributes" not in node
-    return [] if is_observation and kind not in ("GENERATION", "EMBEDDING") else None
+    others = ("SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "GUARDRAIL")
+    return [] if node.get("type") in others and "response" not in node else None
 
 
 def _interaction_step(node: Node, search: Search) -> list[Request] | None:
     """A Gemini interaction's steps carry running counts, which its closing event repeats."""
-    return [] if str(node.get("event_type")).startswith(("step.", "content.")) else None
+    if not str(node.get("event_type")).startswith(("step.", "content.")):
+        return None
+    return [request for request in search(node) if _dialect(request) != "gemini-interactions"]
+
+
+def _http_exchange(node: Node, search: Search) -> list[Request] | None:
+    """Beside a status code, `text` and `content` are a whole reply, not generated text."""
+    if "text" not in node and "content" not in node:
+        return None
+    if not isinstance(node.get("status_code") or node.get("status"), int):
+        return None
+    body = node.get("text") or node.get("content")
+    return search(node) or search({"body": body})
 
 
 def _har_entry(node: Node, search: Search) -> list[Request] | None:
-    url = urlsplit(str(at(node, "request", "url")))
+    host, _, path = str(at(node, "request", "url")).partition("://")[2].partition("/")
+    path = unquote(path.partition("?")[0])
     text = at(node, "response", "content", "text")
-    if not isinstance(text, str) or re.search(r"count.?tokens|input_tokens$", url.path, re.I):
+    if not isinstance(text, str) or re.search(r"count.?tokens|input_tokens$", path, re.I):
         return []
     if at(node, "response", "content", "encoding") == "base64":
         try:
             text = base64.b64decode(text).decode(errors="replace")
         except ValueError:
             raise InputError("A body that is marked as base64 is not.") from None
-    if not re.search("usage|eval_count|billed_units|TokenCount", text):
+    if not text.lstrip().startswith(("{", "[", "data:", "event:")):
         return []
-    model = re.search(r"/model/(.+)/(?:converse|invoke)|/models/([^/:]+):", unquote(url.path))
+    model = re.search(r"model/(.+)/(?:converse|invoke)|/models/([^/:]+):", path)
     entry = {"timestamp": node["startedDateTime"], "body": decoded(text)}
     return _with(
         search(entry),
-        provider=provider_at(url.hostname or ""),
+        provider=provider_at(host),
         model=model and (model[1] or model[2]),
     )
 
@@ -125,26 +156,54 @@ def _vercel_result(node: Node, search: Search) -> list[Request] | None:
     return _with(search(node), provider=providers and provider_at(providers[0]))
 
 
+def _older_vercel_result(node: Node, search: Search) -> list[Request] | None:
+    return search({key.removeprefix("experimental_"): value for key, value in node.items()})
+
+
+def _vercel_steps(node: Node, search: Search) -> list[Request] | None:
+    """In some versions, a result's own usage is only that of its last step."""
+    steps = node["steps"]
+    if "totalUsage" in node or "usage" not in node or not isinstance(steps, list) or len(steps) < 2:
+        return None
+    return search({**node, "usage": None}) if at(steps[-1], "usage") == node["usage"] else None
+
+
 def _stored_record(node: Node, search: Search) -> list[Request] | None:
     return [Request([], stored=from_stored(node))]
 
 
 CONTAINERS: dict[str, Container] = {
     MARK: _stored_record,
+    "unpriced_requests": _own_report,
+    "custom_id": _batch_result,
     **dict.fromkeys(
-        ("custom_id", "key", "processed_time", "inlinedResponses", "inlined_responses"),
-        _batch_result,
+        ("key", "processed_time", "inlinedResponses", "inlined_responses"), _gemini_batch_result
     ),
     "input_file_id": _batch_summary,
     "schemaType": _bedrock_log,
     "isSidechain": _claude_code,
     "session_id": _claude_agent,
+    "num_turns": _claude_agent,
     "cache_hit": _litellm_log,
     "traceId": _langfuse,
     "trace_id": _langfuse,
     "event_type": _interaction_step,
     "startedDateTime": _har_entry,
+    "steps": _vercel_steps,
     "providerMetadata": _vercel_result,
+    "experimental_providerMetadata": _older_vercel_result,
+    "gen_ai": spans.read_nested_attributes,
     "scopeSpans": spans.read_export,
     "attributes": spans.read_span,
+    "status_code": _http_exchange,
+    "status": _http_exchange,
 }
+
+# Keys that the containers and the readers of streams look for, beside the signs above.
+_ALSO_READ = ("spend", "response_cost", "parent_tool_use_id", "spanId", "span_id", "parent_id")
+
+
+def is_only_a_tag(key: str) -> bool:
+    """Whether an object means the same with and without a plain value under this key."""
+    is_read = key in CONTAINERS or key in _ALSO_READ or key in SIGN_KEYS or key.startswith("server")
+    return may_be_tag(key) and not is_read

@@ -38,8 +38,10 @@ CONTENT_KEYS = _words(
 # These can hold a whole reply, but more often hold its text: looked into only as a last resort.
 LATE_KEYS = _words("output outputs completion reply answer request")
 # Strings under these keys may be JSON or a stream. Also a last resort.
-ENCODED_KEYS = USAGE_KEYS | _words("body response response_body message msg log payload data raw")
-TAG_HOLDERS = _words("tags labels metadata attributes properties extra context span")
+ENCODED_KEYS = re.compile(r"usage|response|body|json|^(message|msg|log|payload|data|raw|line)$")
+# Lists that restate the request beside them, or the conversation before it.
+_RESTATING_KEYS = _words("messages history generations steps choices candidates chunks events")
+TAG_HOLDERS = _words("tags labels metadata attributes properties extra context span request_tags")
 
 # Where to look for each fact, best first. A space separates paths, a slash the keys of one.
 _FACTS = {
@@ -48,13 +50,16 @@ _FACTS = {
         trace/promptRouter/invokedModelId response_metadata/model_name response_metadata/model
         response/modelId""",
     "sent_model": "request/model",
-    "own_id": """response_id gen_ai.response.id ai.response.id provider_response_id id
-        response/id""",
+    "own_id": """response_id gen_ai.response.id ai.response.id provider_response_id
+        message_id id response/id""",
     "request_id": "request_id ResponseMetadata/RequestId $metadata/requestId",
     "time": """timestamp time ts datetime date created_at created create_time start_time
-        started_at processed_time time_unix response/timestamp""",
-    "tier": """service_tier tier openai.response.service_tier gen_ai.openai.response.service_tier
-        response_metadata/service_tier""",
+        started_at processed_time time_unix response/timestamp event_time request_time timestamp_ms
+        timestamp_utc created_on""",
+    "late_time": "logged_at asctime completed_at end_time",
+    "tier": """service_tier openai.response.service_tier gen_ai.openai.response.service_tier
+        response_metadata/service_tier request/service_tier""",
+    "plain_tier": "tier",
     "provider": """provider custom_llm_provider provider_name model_provider gen_ai.provider.name
         gen_ai.system llm.provider ai.model.provider response_metadata/model_provider""",
 }
@@ -63,24 +68,33 @@ _FACT_PATHS = {
     for fact, paths in _FACTS.items()
 }
 _FACT_KEYS = {path[0] for paths in _FACT_PATHS.values() for path in paths if len(path) == 1}
+_NO_CALLS = CONTENT_KEYS | LATE_KEYS | TAG_HOLDERS | _RESTATING_KEYS
 _NEVER_TAGS = (
     _FACT_KEYS
     | CONTENT_KEYS
     | LATE_KEYS
-    | ENCODED_KEYS
+    | USAGE_KEYS
+    | _words("log payload data raw line q")
     | _words(
         """object type event_type role choices candidates result system_fingerprint stop_reason
         stop_sequence finish_reason done done_reason index sequence_number custom_id uuid
-        parent_uuid is_sidechain cache_hit status_code end_time completed_at error key"""
+        parent_uuid is_sidechain cache_hit status_code error key"""
     )
 )
 _PRIVATE_OR_MEASURE = re.compile(
-    r"prompt(?!.?(id|name|version))|message|content|text$|question|query|answer|reply|summary"
-    r"|input|output|response|completion|body|header|api.?key$|secret|password|credential|token"
-    r"|auth(?!or$)|cookie|bearer|latency|duration|_ms$|^(gen_ai|llm|ai)\.",
+    r"prompt|message|msg|content|text$|question|query|answer|reply|summary|instruction|assistant"
+    r"|transcript|translation|utterance|generation|input|output|response|completion|body|json"
+    r"|header|hdr|key$|secret|password|credential|token|jwt|auth(?!or$)|cookie|bearer"
+    r"|latency|duration|_ms$|^(gen_ai|llm|ai)\.",
     re.IGNORECASE,
 )
-_FAMILIES = ("gen_ai.usage.", "llm.token_count.", "ai.usage.", "usage.")
+# Such as prompt_version: it says something about the text, and is not the text.
+_NAMES_A_LABEL = re.compile(
+    r"^(?!(gen_ai|llm|ai)\.).*(team|[^a-z]id|name|alias|version|type|source|language)$",
+    re.IGNORECASE,
+)
+_STRAY_COUNT = re.compile(r"(cach|reason|thought|think).*tokens?$|tokens?_?details$", re.IGNORECASE)
+_FAMILIES = (("gen_ai.usage.", "llm.usage."), ("llm.token_count.",), ("ai.usage.",), ("usage.",))
 _REPLY_SETTINGS = _words(
     """status background store temperature top_p top_logprobs truncation tool_choice
     parallel_tool_calls max_tool_calls presence_penalty frequency_penalty obfuscation"""
@@ -91,18 +105,23 @@ _REPLY_KEYS = _words("choices candidates role stop_reason object done")
 class Layout(Struct, frozen=True):
     keys: frozenset[str]
     dialects: tuple[tuple[Dialect, Pending], ...]  # what it could be, if it holds counts itself
-    families: tuple[str, ...]  # the prefixes under which it holds counts as flat, dotted keys
+    families: tuple[
+        tuple[str, ...], ...
+    ]  # the prefixes under which it holds counts as flat, dotted keys
     usage_keys: frozenset[str]
     unopened: frozenset[str]  # keys not to look into at first
-    late: tuple[str, ...]  # keys to look into when nothing else is found
+    strays: tuple[str, ...]  # cache and reasoning counts, which may stand next to a usage object
+    may_list_calls: frozenset[str]
+    late: frozenset[str]  # keys to look into when nothing else is found
     facts: dict[str, tuple[Path, ...]]
-    tag_keys: tuple[str, ...]
+    tag_keys: frozenset[str]
     is_reply: bool  # a provider's own reply, not a wrapper
 
 
 @lru_cache(maxsize=4096)
 def may_be_tag(key: str) -> bool:
-    return fold(key) not in _NEVER_TAGS and not _PRIVATE_OR_MEASURE.search(str(key))
+    is_private = _PRIVATE_OR_MEASURE.search(str(key)) and not _NAMES_A_LABEL.match(str(key))
+    return fold(key) not in _NEVER_TAGS and not is_private
 
 
 @lru_cache(maxsize=4096)
@@ -119,13 +138,15 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
         families=tuple(f for f in _FAMILIES if any(str(key).startswith(f) for key in keys)),
         usage_keys=frozenset(key for key in keys if fold(key) in USAGE_KEYS),
         unopened=frozenset(key for key in keys if fold(key) in CONTENT_KEYS | LATE_KEYS),
-        late=tuple(
+        strays=tuple(key for key in keys if _STRAY_COUNT.search(str(key))),
+        may_list_calls=frozenset(key for key in keys if fold(key) not in _NO_CALLS),
+        late=frozenset(
             key
             for key in keys
             if fold(key) not in CONTENT_KEYS and not (is_reply and fold(key) in LATE_KEYS)
         ),
         facts={fact: paths for fact, paths in facts.items() if paths},
-        tag_keys=tuple(
+        tag_keys=frozenset(
             key
             for key in keys
             if may_be_tag(key) and not (is_reply and fold(key) in _REPLY_SETTINGS)
@@ -135,13 +156,9 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
 
 
 @lru_cache(maxsize=4096)
-def count_keys(keys: tuple[str, ...], dialect: Dialect) -> frozenset[str]:
-    """Of an object that mixes counts with other things, the keys that are counts."""
-    return frozenset(
-        key
-        for key in keys
-        if key not in dialect.siblings
-        and key != "model"
-        and fold(key) not in USAGE_KEYS - {"tokens", "tokencount"}
-        and (dialect.knows(str(key)) or (is_token_field(str(key)) and key != "cache_hit"))
-    )
+def count_keys(keys: tuple[str, ...], dialect: Dialect) -> tuple[frozenset[str], frozenset[str]]:
+    """Of an object that mixes counts with other things: the table's keys, and look-alikes."""
+    foreign = USAGE_KEYS - {"tokens", "tokencount"} | {"model", "cachehit"}
+    own = [key for key in keys if key not in dialect.siblings and fold(key) not in foreign]
+    known = frozenset(key for key in own if dialect.knows(str(key)))
+    return known, frozenset(key for key in own if is_token_field(str(key)))

@@ -1,22 +1,50 @@
 """Which copies of a request to keep. A paste and a log go by the same rules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from normalizer.containers.request import Kin
 
-# Row numbers, and Ollama's ids, which are drawn from only a thousand.
-_WEAK_ID = re.compile(r"\d{1,6}|chatcmpl-\d{1,3}")
+T = TypeVar("T")
+Copy = tuple[bool, int, int, object]  # whether it is provisional, its output, its input, its time
+
+# Ollama's ids are drawn from only a thousand.
+_NOT_UNIQUE = re.compile(r"\d{1,6}|chatcmpl-\d{1,3}")
+_PROVIDERS_OWN = re.compile(r"msg_|resp_|(chat)?cmpl-|gen-")
+_PLACEHOLDERS = ("unknown", "none", "null", "undefined", "n/a", "-", "?", "0")
 
 
-def identity(request_id: str, total_input: int) -> tuple[str, int]:
-    """Copies with the same identity are one request."""
-    return request_id, total_input if _WEAK_ID.fullmatch(request_id) else 0
+def sort_copies(
+    request_id: str, entries: list[T], describe: Callable[[T], Copy]
+) -> tuple[list[list[T]], bool]:
+    """The requests among entries that share an id, and whether that is in doubt.
+
+    A provider's id names one call. A wrapper's can name a web request or a conversation, so there
+    the input must be the same too.
+    """
+    copies = list(map(describe, entries))
+    firm = [copy for copy in copies if not copy[0]]
+    inputs_differ = len({copy[2] for copy in firm}) > 1
+    is_unique = not _NOT_UNIQUE.fullmatch(request_id)
+    if is_unique and _PROVIDERS_OWN.match(request_id):
+        return [entries], inputs_differ
+    if request_id.lower() in _PLACEHOLDERS:
+        return [[entry] for entry in entries], False
+    is_row_number = not is_unique and request_id.isdecimal()
+    groups: dict[object, list[T]] = {}
+    first = min(firm or copies, key=lambda copy: copy[1:3])
+    for entry, copy in zip(entries, copies, strict=True):
+        _, _, sent, time = first if copy[0] else copy
+        groups.setdefault((sent, time if is_row_number else None), []).append(entry)
+    return [*groups.values()], len({copy[1:3] for copy in firm}) > (1 if is_unique else len(groups))
 
 
-def finality(provisional: bool, total_output: int, total_input: int) -> tuple[bool, int, int]:
+def finality(provisional: bool, *buckets: int) -> tuple[int, ...]:
     """The copy that ranks highest is the request's final value, in whatever order they come."""
-    return not provisional, total_output, total_input
+    fresh, read, write, visible, reasoning = buckets
+    sent, made = fresh + read + write, visible + reasoning
+    return bool(sent or made), not provisional, made, sent, read + write, reasoning
 
 
 def echoes(members: Sequence[tuple[Kin, int | None]]) -> set[int]:

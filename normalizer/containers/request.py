@@ -41,7 +41,12 @@ class Request(Struct):
     kin: Kin | None = None
     earlier: list[View] = []  # the stream's snapshots that were merged into this one
     stored: Usage | None = None  # a record that this tool wrote
+    fault: str | None = None  # why this entry of a list cannot be read
     line: int = 0
+
+    @property
+    def is_call(self) -> bool:
+        return bool(self.views or self.stored)
 
 
 Search = Callable[[Any], list[Request]]

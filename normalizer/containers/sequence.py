@@ -9,6 +9,10 @@ from normalizer.dialects.anthropic import MESSAGES
 from normalizer.findings import finding
 
 _ANTHROPIC_EVENTS = ("message_start", "message_delta", "message_stop")
+_SIDES = (
+    ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "cache_creation"),
+    ("output_tokens",),
+)
 
 
 class Sequence:
@@ -28,7 +32,9 @@ class Sequence:
                 self.context_uses += 1
                 done += self._stream(request, event)
             else:
-                request.provisional = request.provisional or is_unfinished(request)
+                request.provisional = (
+                    request.provisional or is_unfinished(request) or is_chunk(request)
+                )
                 done.append(request)
         return done
 
@@ -73,9 +79,15 @@ def _event_of(request: Request) -> str | None:
 
 def _overlay(stream: Request, update: Node) -> Node:
     before = stream.views[0].usage
-    after = before | {key: value for key, value in update.items() if value is not None}
+    # Gateways send 0 for "no news". No reply's whole input, or its output, falls to nothing.
+    zeroed = [
+        side for side in _SIDES if update.get(side[0]) == 0 and not any(map(update.get, side))
+    ]
+    silent = [key for side in zeroed for key in side]
+    news = {key: value for key, value in update.items() if value is not None and key not in silent}
+    after = before | news
     write = "cache_creation_input_tokens"
-    if after.get(write) != before.get(write) and not update.get("cache_creation"):
+    if after.get(write) != before.get(write) and "cache_creation" not in news:
         split = after.pop("cache_creation", None)
         if split and after.get(write) and not after.get("iterations"):
             message = (
@@ -86,13 +98,22 @@ def _overlay(stream: Request, update: Node) -> Node:
     return after
 
 
+def is_chunk(request: Request) -> bool:
+    return any(
+        layout.is_reply and node.get("object") == "chat.completion.chunk"
+        for node, layout in request.envelopes
+    )
+
+
 def is_unfinished(request: Request) -> bool:
-    """Whether the reply says that more is to come: a Gemini chunk, or a response still running."""
-    for node, layout in request.envelopes[:1]:
+    """Whether the reply itself says that more is to come."""
+    for node, layout in request.envelopes[:1] if request.views else ():
         if "candidates" in layout.keys and isinstance(candidates := node["candidates"], list):
-            return bool(candidates) and not (
-                at(candidates[0], "finishReason") or at(candidates[0], "finish_reason")
-            )
-        if "status" in layout.keys:
+            first = candidates[0] if candidates else {"finishReason": "none were made"}
+            reason = at(first, "finishReason") or at(first, "finish_reason")
+            return reason in (None, "FINISH_REASON_UNSPECIFIED")
+        if layout.is_reply and "status" in layout.keys:
             return node["status"] in ("queued", "in_progress")
+        if request.views[0].dialect.name == "bedrock-metrics" and len(request.views) == 1:
+            return node.get("stop_reason", node.get("completionReason", "")) is None
     return False

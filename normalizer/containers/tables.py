@@ -30,10 +30,10 @@ def read_table(span: Span, head: bytes) -> Iterator[Block] | None:
 
     def is_header(columns: list[str]) -> bool:
         keys = tuple(_key(column, column) for column in columns)
-        if any(not re.fullmatch(r"[\w.@()$%/#]+", column) for column in columns):
+        if len(columns) < 2 or any("{" in column for column in columns):
             return False
         layout = layout_of(keys)
-        holds_json = any(fold(key) in ENCODED_KEYS for key in keys)
+        holds_json = any(ENCODED_KEYS.search(fold(key)) for key in keys)
         counts = any(not pending for _, pending in candidates(keys)) or layout.families
         return bool(MARK in keys or counts or ((layout.facts or holds_json) and has_json))
 
@@ -76,7 +76,10 @@ def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
     counts = {
         c
         for c in keys
-        if is_token_field(c) or c in _WORDS_FOR_COUNTS or c.startswith(("input_", "output_"))
+        if c == MARK
+        or is_token_field(c)
+        or c in _WORDS_FOR_COUNTS
+        or c.startswith(("input_", "output_"))
     }
     witness: list[tuple[int, str]] | None = None
     while rows := list(islice(sheet.rows, 1_000)):
@@ -115,14 +118,15 @@ def _witness(sheet: Sheet, column: str) -> list[tuple[int, str]]:
 def _time(text: str, witness: list[tuple[int, str]]) -> str:
     """In ISO form. What stays ambiguous is left for the record's finding to name."""
     with suppress(InputError):
-        return read_moments([*witness, (0, text)], "")[text].start.isoformat()
+        moment = read_moments([*witness, (0, text)], "")[text]
+        return (moment.start if moment.unit == "time" else moment.start.date()).isoformat()
     return text
 
 
 def _node(row: Row, keys: dict[str, str], counts: set[str]) -> dict[str, Any]:
     node: dict[str, Any] = {}
     for column, text in row.cells.items():
-        if text and text.lower() not in ("null", "none", "nan", "n/a", "-"):
+        if text and (MARK in keys or text.lower() not in ("null", "none", "nan", "n/a", "-")):
             node[keys[column]] = (
                 _count(text) if column in counts and text[0] != "{" else _value(text)
             )

@@ -54,6 +54,8 @@ def settle(stated: Stated, provider: str | None, choice: Choice) -> Usage:
 def _complete(stated: Stated) -> None:
     """Fill each count that is stated only through its parts, and check those that are both."""
     found = stated.found
+    if "raw_reasoning" in found:
+        found["reasoning"] = min(found["raw_reasoning"], found.get("output", 0))
     if "whole_input" in found:
         found["input"] = found["whole_input"]
     for headline in ("input", "output"):
@@ -64,7 +66,7 @@ def _complete(stated: Stated) -> None:
         # Frameworks set the write count to 0 once they have split it.
         if write is None or (stated.dialect.framework and not write):
             found["write"] = split
-        elif split != write:
+        elif split > write or (split != write and "write_short" in found):
             message = f"The writes by lifetime do not add up to {stated.name('write')}."
             arithmetic = f"{equation(*(found.get(role, 0) for role in _LIFETIMES))} ≠ {write:,}"
             problem = finding("write-split-mismatch", message, arithmetic, abs(split - write))
@@ -186,6 +188,8 @@ def _report_missing(record: Usage, stated: Stated) -> None:
             else "No input or output tokens are reported. The call may be billed by the second or "
             "by the item, or it may have been blocked."
         )
+        if unknown := [problem.field for problem in stated.problems if problem.field]:
+            message = f"No field here is a known input or output count: {', '.join(unknown[:5])}."
         stated.problems[:] = [finding("no-counts", message, tokens=found.get("total", 0))]
     elif "total" not in found and not (stated.dialect.omits_zeros and "input" in found):
         missing = stated.name("output" if "input" in found else "input")

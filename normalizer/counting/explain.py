@@ -130,7 +130,9 @@ def _figures(wrong: WrongSum, truth: Counts) -> Iterator[tuple[str, tuple[int, .
     side, other = ("input", "output") if _on_input(wrong) else ("output", "input")
     terms = wrong.wrong
     yield wrong.figure, terms
-    if wrong.figure != side and sum(terms) < 0:
+    # A bucket of a stream's sum is one of several that went wrong, and the side has its own entry.
+    is_part = wrong.code in ("snapshots-summed", "missing-read-as-zero")
+    if wrong.figure != side and (sum(terms) < 0 or is_part):
         return
     if wrong.figure != side:
         terms = (*terms, _figure(truth, side) - sum(wrong.right))

@@ -25,6 +25,10 @@ def details(outcome: Outcome, at: Reach) -> str:
     return "{" + ", ".join(f"{name!r}: {_sum(sum_, at)}" for name, sum_ in outcome.details) + "}"
 
 
+def problems(outcome: Outcome, at: Reach) -> str:
+    return f"({''.join(f'({key!r}, {_sum(sum_, at)}), ' for key, sum_ in outcome.problems)})"
+
+
 def values(paths: Iterable[Path], at: Reach) -> str:
     return f"({''.join(f'{at(path)}, ' for path in paths)})"
 

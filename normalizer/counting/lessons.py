@@ -20,6 +20,11 @@ from normalizer.record import Usage
 
 Path = tuple[str | int, ...]
 MOST_VALUES = 1_000
+# Findings that can be on every line of a log, and whose tokens are a plain sum of fields.
+_ROUTINE = (
+    *("unknown-field", "total-gap", "gap-read-as-reasoning", "settled-by-total"),
+    *("cache-undecided", "reasoning-undecided", "unusual-reading", "outside-buckets"),
+)
 _JSON_TYPES = (dict, list, str, int, float, bool, type(None))
 
 
@@ -44,6 +49,7 @@ class Outcome(Struct, frozen=True):
     buckets: tuple[Formula, ...]
     details: tuple[tuple[str, Formula], ...]
     provisional: bool
+    problems: tuple[tuple[str, Formula], ...]  # each one's key and tokens
     raw: Path | None
     siblings: tuple[tuple[str, Path], ...]
 
@@ -132,6 +138,7 @@ class _Dict(dict[str, Any], _Watched):
 class _List(list[Any], _Watched):
     def __iter__(self) -> Iterator[Any]:
         self.watch.opened.add(self.path)
+        self.watch.fetched.update((*self.path, index) for index in range(len(self)))
         return super().__iter__()
 
     def __len__(self) -> int:
@@ -144,7 +151,7 @@ def learn(
 ) -> tuple[Lesson, tuple[Any, ...], Usage | None] | None:
     """A line's lesson, pinned values and record, less the tags that the lesson places.
 
-    None if the line is not routine: it has a finding, several requests, or depends on others.
+    None if the line is not routine: it has a rare finding, several requests, or depends on others.
     """
     watch, sequence = _Watch(), Sequence()
     outcome = record = None
@@ -160,7 +167,7 @@ def learn(
     free: set[Path | None] = set()  # read, but free to differ from line to line
     counts: set[Path] = set()
     if outcome:
-        free |= {outcome.id, outcome.time, *(path for _, path in outcome.tags)}
+        free |= {outcome.id, outcome.time}
         _sort_usage(requests[0], watch, free, counts)
     parts = tuple(_parts(line, (), watch))
     matter = watch.fetched - free - counts
@@ -179,7 +186,7 @@ def _outcome(request: Request, provider: str | None, model: str | None) -> tuple
         raise _NotRoutineError
     label = label_of(request, model)
     record = count(request, provider, label=label)
-    if record.problems or record.parts or record.headline:
+    if record.parts or record.headline or any(p.code not in _ROUTINE for p in record.problems):
         raise _NotRoutineError
     # A tag without a path is true or false, and those are always pinned.
     tags = {name: value.path for name, value in label.tags.items() if hasattr(value, "path")}
@@ -191,6 +198,7 @@ def _outcome(request: Request, provider: str | None, model: str | None) -> tuple
         tuple(map(formula_of, record.buckets)),
         tuple((name, formula_of(number)) for name, number in record.details.items()),
         request.provisional,
+        tuple({problem.key: formula_of(problem.tokens) for problem in record.problems}.items()),
         getattr(record.raw, "path", None),
         tuple((name, _path_of(value)) for name, value in record.siblings.items()),
     )

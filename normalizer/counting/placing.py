@@ -132,32 +132,40 @@ def _reading_by_total(stated: Stated, usual: Reading) -> Reading:
 def _answer(stated: Stated, reading: Reading, question: str, chosen: Place | None) -> Reading:
     """Settle whether the cache, or the reasoning, is beside, where the keys leave that open."""
     roles = _QUESTIONS[question]
-    beside = tuple(role for role in MOVABLE if role in reading or role in roles)
-    if roles[0] in reading or not stated.sum_of(roles) or not _meets_total(stated, beside):
+    inside = tuple(role for role in reading if role not in roles)
+    beside = _moved(inside, roles)
+    is_beside = roles[0] in reading
+    if is_beside and "total" not in stated.found:
+        return reading
+    if not (stated.sum_of(roles) and _meets_total(stated, inside) and _meets_total(stated, beside)):
         return reading
     headline = "input" if question == "cache" else "output"
     whole, part = stated.found.get(headline, 0), stated.sum_of(roles)
     if part > whole:
-        message = (
-            f"{stated.name(*roles)} cannot be inside {stated.name(headline)}, which is smaller, "
-            "so it is counted on top."
-        )
-        stated.problems.append(finding("unusual-reading", message, f"{part:,} > {whole:,}", part))
+        if not is_beside:
+            message = (
+                f"{stated.name(*roles)} cannot be inside {stated.name(headline)}, which is "
+                "smaller, so it is counted on top."
+            )
+            arithmetic = f"{part:,} > {whole:,}"
+            stated.problems.append(finding("unusual-reading", message, arithmetic, part))
         return beside
     if chosen:
-        return beside if chosen == "beside" else reading
-    if stated.dialect.conventional:
-        return reading  # said in a note, which is written on demand
-    stated.problems.append(undecided(question, stated.name(headline), whole, part))
+        return beside if chosen == "beside" else inside
+    if not stated.dialect.conventional:  # else it is said in a note, which is written on demand
+        taken = "on top, as its name says" if is_beside else "inside, as most providers have it"
+        message, arithmetic = both_readings(question, stated.name(headline), whole, part, taken)
+        stated.problems.append(finding(f"{question}-undecided", message, arithmetic, part))
     return reading
 
 
-def undecided(question: str, headline: str, whole: int, part: int, code: str = "") -> Finding:
+def both_readings(
+    question: str, headline: str, whole: int, part: int, taken: str
+) -> tuple[str, str]:
+    """A message, and the arithmetic of each reading."""
     side = "input" if question == "cache" else "output"
     message = (
-        f"Nothing here proves whether {headline} holds the {question}. We take it as inside, "
-        f"{'as the convention says' if code else 'as most providers do'}. "
-        "If your source reports it on top, choose that reading."
+        f"Nothing here proves whether {headline} holds the {question}. We take it as {taken}. "
+        "If your source differs, choose the other reading."
     )
-    arithmetic = f"inside: {side} = {whole:,}; beside: {side} = {equation(whole, part)}"
-    return finding(code or f"{question}-undecided", message, arithmetic, part)
+    return message, f"inside: {side} = {whole:,}; beside: {side} = {equation(whole, part)}"

@@ -5,11 +5,11 @@ every respect goes to the ordinary reader.
 """
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from normalizer.containers.envelope import clean_tags, seconds
+from normalizer.containers.tags import clean_tags
+from normalizer.containers.times import moment_of
 from normalizer.counting import lesson_code
 from normalizer.counting.lessons import Lesson, Outcome, learn
 from normalizer.dialects.gather import MAX_COUNT
@@ -50,7 +50,13 @@ class Habits:
             return False
         lesson, pinned, record = found
         outcome = lesson.outcome
-        if record is None or outcome is None or outcome.raw is None or outcome.provisional:
+        if (
+            record is None
+            or outcome is None
+            or outcome.raw is None
+            or outcome.provisional
+            or record.problems
+        ):
             return False
         if lesson not in self._taught:
             if len(self._taught) >= MOST_LESSONS:
@@ -78,13 +84,14 @@ def _compiled(lesson: Lesson, outcome: Outcome, taught: object) -> Callable[[Any
         tests.append(at(outcome.id))
         fields.append(f"request_id=str({at(outcome.id)})")
     if outcome.time:
-        fields.append(f"timestamp=from_seconds(seconds({at(outcome.time)}), UTC)")
+        tests.append(f"(moment := moment_of({at(outcome.time)}))")
+        fields.append("timestamp=moment[0], date_only=moment[1]")
     if outcome.siblings:
         fields.append(f"siblings={{{', '.join(f'{k!r}: {at(p)}' for k, p in outcome.siblings)}}}")
     tags = "".join(f"({name!r}, {at(path)}), " for name, path in outcome.tags)
     fields.append(f"tags=like.tags | clean_tags(({tags}))" if tags else "tags=like.tags.copy()")
-    scope: dict[str, Any] = {"taught": taught, "from_seconds": datetime.fromtimestamp, "UTC": UTC}
-    scope |= {thing.__name__: thing for thing in (Usage, seconds, clean_tags, type(None))}
+    scope: dict[str, Any] = {"taught": taught}
+    scope |= {thing.__name__: thing for thing in (Usage, moment_of, clean_tags, type(None))}
     pinned = lesson_code.values(lesson.pinned, at)
     exec(
         _FUNCTION.format(tests=" and ".join(tests), pinned=pinned, fields=", ".join(fields)), scope

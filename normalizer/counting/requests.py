@@ -1,10 +1,10 @@
 """From a located request to its record."""
 
-from datetime import UTC, datetime
-
-from normalizer.containers.envelope import Label, clean_tags, label_of, seconds
+from normalizer.containers.envelope import Label, label_of
 from normalizer.containers.providers import provider_named, provider_of, speaks
 from normalizer.containers.request import Request, View
+from normalizer.containers.tags import clean_tags
+from normalizer.containers.times import moment_of
 from normalizer.counting.buckets import settle, state
 from normalizer.counting.passes import count_passes
 from normalizer.counting.placing import Choice, Stated
@@ -44,7 +44,7 @@ def count(
         record.tags = clean_tags(label.tags.items())
     if label.time is not None:
         try:
-            record.timestamp = datetime.fromtimestamp(seconds(label.time), UTC)
+            record.timestamp, record.date_only = moment_of(label.time)
         except ValueError as error:
             record.problems.append(finding("unreadable-time", str(error)))
     return record
@@ -112,7 +112,7 @@ def _best(records: list[Usage], request: Request) -> Usage:
     for other in records:
         best.service_tier = best.service_tier or other.service_tier
         explained = best.summed or request.summed or best.headline or other.details.get("unmetered")
-        if other.total and other.total != best.total and not explained:
+        if other.total_input and other.total != best.total and not explained:
             message = "This request is stated twice, with other counts. The fuller one is used."
             arithmetic = f"{best.total:,} ≠ {other.total:,}"
             difference = abs(best.total - other.total)

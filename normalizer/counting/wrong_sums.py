@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from normalizer.counting.mistakes import FRESH, MISTAKES, PLAIN_NAMES, VISIBLE, WRITE, Mistake
-from normalizer.counting.placing import names_in, undecided
+from normalizer.counting.mistakes import FRESH, MISTAKES, PLAIN_NAMES, READ, VISIBLE, WRITE, Mistake
+from normalizer.counting.placing import both_readings, names_in
 from normalizer.counts import BUCKETS, INPUT_BUCKETS, OUTPUT_BUCKETS, Counts, summed
-from normalizer.dialects.gather import gather
+from normalizer.dialects.gather import gather, leaves_of
 from normalizer.dialects.registry import DIALECTS
 from normalizer.findings import Finding, equation, finding
 from normalizer.record import Usage
@@ -16,6 +16,7 @@ from normalizer.record import Usage
 SIDES = {"input": INPUT_BUCKETS, "output": OUTPUT_BUCKETS}
 FIGURES = {
     FRESH: "fresh input",
+    READ: "cache reads",
     WRITE: "cache writes",
     VISIBLE: "non-reasoning output",
     "input": "input",
@@ -33,6 +34,8 @@ _PARTIAL = ("-reads-", "-writes-")
 
 OTHER_MISTAKES = {
     "write-added-to-its-split": "Cache write added to its own split by lifetime",
+    "copies-added": "One count added up under each of its names",
+    "missing-read-as-zero": "A missing count read as zero",
     "passes-dropped": "Compaction, advisor or tool passes left out",
     "output-from-total": "Output taken as the total less the input count",
     "snapshots-summed": "A stream's running counts, or a request's copies, summed",
@@ -136,12 +139,25 @@ def _special(
         fix = f"The counts by lifetime split {names['write']}. Use them or it, never both."
         twice = replace(stated, input_cache_write=2 * write)
         yield _other("write-added-to-its-split", fix, WRITE, (write, write), (write,), twice)
+    read = stated.input_cache_read
+    leaves = leaves_of(usage.raw, dialect) if dialect else []
+    copies = [
+        leaf.path for leaf in leaves if leaf.field and leaf.field.role == "read" and leaf.value
+    ]
+    if len(copies) > 1:
+        fix = f"{' and '.join(copies)} are the same tokens. Use one."
+        summed_up = replace(stated, input_cache_read=len(copies) * read)
+        yield _other("copies-added", fix, READ, (read,) * len(copies), (read,), summed_up)
+    if read and not copies and not likely_only and "read" not in found and not usage.siblings:
+        fix = f"{names['read']} is missing, which is not 0. Sum its breakdown."
+        uncached = replace(stated, input_fresh=stated.input_fresh + read, input_cache_read=0)
+        yield _other("missing-read-as-zero", fix, READ, (0,), (read,), uncached)
     if usage.headline:
         fix = f"Sum the entries of {names['passes']} that the top level leaves out."
         yield from instead("passes-dropped", fix, [usage.headline], usage)
     if usage.snapshots:
         fix = "Each one restates the whole request so far. Keep the last value of each field."
-        yield from instead("snapshots-summed", fix, list(usage.snapshots), usage)
+        yield from instead("snapshots-summed", fix, list(usage.snapshots), usage, not likely_only)
         yield from instead("first-snapshot-kept", fix, [usage.snapshots[0]], usage)
     if "total" in found and "input" in found:
         total, sent = found["total"], found["input"]
@@ -156,10 +172,13 @@ def _special(
         yield _other("negative-passed-on", fix, bucket, (whole, left - whole), (0,), stated)
 
 
-def instead(code: str, fix: str, others: list[Counts], right: Counts) -> Iterator[WrongSum]:
+def instead(
+    code: str, fix: str, others: list[Counts], right: Counts, by_bucket: bool = False
+) -> Iterator[WrongSum]:
     """What comes of taking the sum of other counts in place of the right ones."""
     counts = summed(others)
-    for figure, buckets in SIDES.items():
+    single = {bucket: (bucket,) for bucket in INPUT_BUCKETS if by_bucket}
+    for figure, buckets in (SIDES | single).items():
         wrong = tuple(sum(getattr(other, bucket) for bucket in buckets) for other in others)
         truth = tuple(getattr(right, bucket) for bucket in buckets)
         yield _other(code, fix, figure, wrong if len(wrong) < 9 else (sum(wrong),), truth, counts)
@@ -181,7 +200,9 @@ def remarks(usage: Usage) -> list[Finding]:
     if dialect.conventional and usage.cache_inside:
         found = gather(usage.raw, dialect, [])
         if "total" not in found or dialect.total_may_omit:
-            return [undecided("cache", name, usage.total_input, cache, "cache-by-convention")]
+            taken = "inside, as the convention says"
+            words = both_readings("cache", name, usage.total_input, cache, taken)
+            return [finding("cache-by-convention", *words, cache)]
     if not usage.cache_inside and cache >= 1_024 and 0 <= usage.input_fresh - cache <= 16:
         message = (
             f"{name} is almost equal to the cache. If something upstream put an inclusive count "

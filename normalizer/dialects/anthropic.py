@@ -8,9 +8,9 @@ MESSAGES = Dialect(
     provider="anthropic",
     summary="Additive: the whole input is input_tokens plus both cache counts.",
     signs=(
-        "input_tokens|output_tokens cache_read_input_tokens|cache_creation_input_tokens"
-        "|cache_creation|iterations|server_tool_use|inference_geo"
-        "|output_tokens_details.thinking_tokens",
+        "input_tokens|output_tokens cache_read_input_tokens|cache_creation_input_tokens",
+        "input_tokens|output_tokens !input_tokens_details cache_creation|iterations"
+        "|server_tool_use|inference_geo|output_tokens_details.thinking_tokens",
     ),
     fields=(
         Field("input_tokens", "input", "Only the input after the last cache breakpoint."),
@@ -54,6 +54,7 @@ MESSAGES = Dialect(
         *not_counts("What this pass was, and which model ran it.", "type", "model"),
     ),
     total_may_omit=("read", "write"),
+    unsettled=("cache",),  # only where a gateway's total leaves the cache out
     remarks=(
         "input_tokens is only what follows the last cache breakpoint, so it can be tiny in a "
         "very long request.",

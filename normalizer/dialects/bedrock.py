@@ -49,9 +49,10 @@ METRICS = Dialect(
     summary="Bedrock's own count of a call. It repeats the usage in the model's reply.",
     signs=(
         "inputTokenCount|inputTextTokenCount|x-amzn-bedrock-input-token-count",
+        "x_amzn_bedrock_input_token_count",
         "generation_token_count",
     ),
-    prefixes=("x-amzn-bedrock-",),
+    prefixes=("x-amzn-bedrock-", "x_amzn_bedrock_"),
     fields=(
         *copies(
             Field("inputTokenCount", "input", "Only the uncached input."),
@@ -63,6 +64,7 @@ METRICS = Dialect(
         *copies(
             Field("outputTokenCount", "output", "All output."),
             "generation_token_count",
+            "totalOutputTextTokenCount",
             "results.tokenCount",
         ),
         *not_counts("A timing.", "*Latency"),

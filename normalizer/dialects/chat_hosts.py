@@ -127,9 +127,15 @@ OPENROUTER = Dialect(
     title="OpenRouter",
     provider="openrouter",
     summary="Inclusive for every model, Claude too.",
-    signs=("prompt_tokens is_byok|cost_details",),
+    signs=("prompt_tokens is_byok|cost_details", "native_tokens_prompt"),
     fields=(
         *_INCLUSIVE,
+        Field("native_tokens_prompt", "input", "In a generation's record: the billed input."),
+        Field("native_tokens_cached", "read", "The part that was read from cache.", "input"),
+        Field("native_tokens_completion", "output", "The billed output."),
+        Field("native_tokens_reasoning", "reasoning", "The part spent reasoning.", "output"),
+        Field("tokens_*", "subset", "The same text in one common tokenizer, which is not billed."),
+        *not_counts("Money.", "cache_discount"),
         Field("server_tool_use_details.web_search_requests", "web_searches", "Billable searches."),
         *not_counts("Tool calls, not tokens.", "server_tool_use_details.*"),
         *not_counts("Whether your own key paid. If so, cost is 0.", "is_byok"),
@@ -157,7 +163,9 @@ PERPLEXITY = Dialect(
     title="Perplexity Sonar",
     provider="perplexity",
     summary="Reasoning and citation tokens are outside both the completion and the total.",
-    signs=("prompt_tokens citation_tokens|num_search_queries|search_context_size|cost.total_cost",),
+    signs=(
+        "prompt_tokens citation_tokens|num_search_queries|search_context_size|cost.request_cost",
+    ),
     fields=(
         *CHAT_FIELDS,
         Field("reasoning_tokens", "reasoning", "On top, at its own rate.", unverified=True),

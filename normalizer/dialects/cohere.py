@@ -11,7 +11,12 @@ COHERE = Dialect(
         Field("billed_units.output_tokens", "output", "The output that you pay for."),
         Field("tokens.input_tokens", "subset", "Raw input, most of it often unbilled."),
         Field("tokens.output_tokens", "subset", "Raw output, unbilled tokens included."),
-        Field("tokens.reasoning_tokens", "reasoning", "The part spent reasoning.", "output"),
+        Field(
+            "tokens.reasoning_tokens",
+            "raw_reasoning",
+            "Reasoning, within the raw output.",
+            "output",
+        ),
         Field("tokens.image_tokens", "subset", "Images within the raw input."),
         Field("cached_tokens", "subset", "Part of the raw input. Never subtract it from billed."),
         *not_counts("Billed by the item.", "billed_units.search_units", "billed_units.images"),

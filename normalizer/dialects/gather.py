@@ -17,7 +17,8 @@ _SOUNDS_LIKE_TOKENS = re.compile(r"token|cach|reason|think|thought", re.IGNORECA
 _SOUNDS_LIKE_A_MEASURE = re.compile(
     r"cost|price|usd|second|_ms$|time|rate$|ratio$|per_|acceptance|max_|limit|budget", re.IGNORECASE
 )
-_WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,30}|-?\d{1,3}(,\d{3})+)(\.0{1,2})?\s*", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,30}|-?\d{1,3}([, ]\d{3})+)(\.0{1,2})?\s*", re.ASCII)
+_LIKE_A_NUMBER = re.compile(r"|[-~≈]?\d.{0,30}")
 _KEPT_AS_IS = frozenset({"tier", "speed", "region", "passes", "unmeasured"})
 _UNREAD = frozenset({"subset", "other"})
 _ADDED_UP = frozenset({"more_input", "more_output", "cache_read_other", "write_short"})
@@ -84,7 +85,9 @@ def _walk(
 ) -> None:
     for key, value in node.items():
         path, field, role = level[key]
-        if value is None:
+        if value is None or (
+            role and isinstance(value, dict) and not value
+        ):  # some SDKs print an absent count as Unset()
             pass
         elif value is ELIDED:
             if role != "other":
@@ -144,9 +147,9 @@ def _descend(
 
 
 def _as_count(path: str, value: Any, problems: list[Finding]) -> int:
-    shown = f"{value!r:.40}" if not isinstance(value, int) or abs(value) < 10**30 else "enormous"
+    shown = _shown(value)
     if isinstance(value, str) and (match := _WHOLE_NUMBER.fullmatch(value)):
-        value = int(match[1].replace(",", ""))
+        value = int(re.sub("[, ]", "", match[1]))
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool):
@@ -164,6 +167,15 @@ def _as_count(path: str, value: Any, problems: list[Finding]) -> int:
     return value
 
 
+def _shown(value: Any) -> str:
+    """For a message, which must not quote a prompt that a logger put in the wrong place."""
+    if isinstance(value, int):
+        return repr(value) if abs(value) < 10**30 else "enormous"
+    if isinstance(value, float) or (isinstance(value, str) and _LIKE_A_NUMBER.fullmatch(value)):
+        return repr(value)
+    return "text" if isinstance(value, str) else f"a {type(value).__name__}"
+
+
 def _combine(role: str, path: str, earlier: int, value: int, problems: list[Finding]) -> int:
     if role in _ADDED_UP:
         return earlier + value
@@ -179,10 +191,10 @@ def _combine(role: str, path: str, earlier: int, value: int, problems: list[Find
 
 def _check_unknown(path: str, value: Any, problems: list[Finding]) -> None:
     if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
-        value = float(value.replace(",", ""))
+        value = int(re.sub("[, ]", "", value.partition(".")[0]))
     if isinstance(value, (str, bool)) or not is_token_field(path) or not value:
         return
-    tokens = int(value) if abs(value) <= MAX_COUNT else 0
+    tokens = 0 if not 0 < value <= MAX_COUNT else value if isinstance(value, int) else int(value)
     message = f"{path} is not a field that we know. Its tokens are in no bucket of their own."
     problems.append(finding("unknown-field", message, f"{path} = {tokens:,}", tokens, path))
 

@@ -33,10 +33,11 @@ GENERATE_CONTENT = Dialect(
     name="gemini",
     title="Gemini generateContent",
     provider="google",
-    summary="Mixed: the cache is inside the prompt; thoughts and the tool-use prompt are beside.",
+    summary="The cache is inside the prompt; thoughts and the tool-use prompt are beside.",
     signs=(
         "promptTokenCount|candidatesTokenCount|totalTokenCount|trafficType",
-        "prompt_token_count|candidates_token_count|total_token_count|traffic_type",
+        "prompt_token_count|candidates_token_count|total_token_count|traffic_type"
+        " !input_token_count",
     ),
     fields=(
         *_SHARED,
@@ -133,7 +134,19 @@ INTERACTIONS = Dialect(
         *_by_modality("tool_use_tokens_by_modality", "tool_use", "tokens"),
         Field("total_output_tokens", "output", "The reply, without thoughts."),
         *_by_modality("output_tokens_by_modality", "output", "tokens"),
-        Field("total_thought_tokens", "reasoning", "Thinking, on top of the output."),
+        *copies(
+            Field("total_thought_tokens", "reasoning", "Thinking, on top of the output."),
+            "total_reasoning_tokens",
+        ),
+        *copies(
+            Field(
+                "raw_prompt_token",
+                "subset",
+                "The same tokens, counted another way.",
+                unverified=True,
+            ),
+            "model_invocation_token_counts",
+        ),
         Field("total_tokens", "total", "The sum, which may hold internal tokens too."),
         Field("grounding_tool_count.count", "web_searches", "Calls to a grounding tool."),
         *not_counts("Which grounding tool ran.", "grounding_tool_count.type"),

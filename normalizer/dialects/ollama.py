@@ -4,7 +4,7 @@ OLLAMA = Dialect(
     name="ollama",
     title="Ollama",
     provider="ollama",
-    summary="Two counts at the top of the reply, with no cache or reasoning split.",
+    summary="Two counts at the top of the reply, with no split for reasoning.",
     signs=("eval_count|prompt_eval_count",),
     fields=(
         Field(
@@ -13,6 +13,7 @@ OLLAMA = Dialect(
             "The prompt. Whether reused context counts is not documented.",
             unverified=True,
         ),
+        Field("prompt_eval_cached_count", "read", "The reused part.", "input", unverified=True),
         Field("eval_count", "output", "All output, thinking included."),
         *not_counts("A timing, in nanoseconds.", "*_duration"),
     ),

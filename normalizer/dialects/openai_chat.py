@@ -7,6 +7,7 @@ GUIDES = tuple(
 FORMATTING = "The output count may hold formatting tokens that appear nowhere in the reply's text."
 
 _IN, _OUT = "prompt_tokens_details.", "completion_tokens_details."
+_SPLIT = _IN + "cache_creation.ephemeral_"
 
 # The rows that every host of this shape shares. Where reasoning sits is left to each table.
 CHAT_FIELDS = (
@@ -18,18 +19,36 @@ CHAT_FIELDS = (
         Field(_IN + "cached_tokens", "read", "The part that was read from cache.", "input"),
         "cached_tokens",
         "prompt_token_details.cached_tokens",
+        "input_tokens_details.cached_tokens",
+        _IN + "cache_read_input_tokens",
+        "cached_prompt_tokens",
+        "cache_read_tokens",
     ),
-    Field(
-        _IN + "cache_write_tokens",
-        "write",
-        'The part that was written to cache. OpenAI calls this count "unadjusted".',
-        "input",
+    *copies(
+        Field(
+            _IN + "cache_write_tokens",
+            "write",
+            'The part that was written to cache. OpenAI calls this count "unadjusted".',
+            "input",
+        ),
+        _IN + "cache_creation_input_tokens",
+        "cache_write_tokens",
+        "prompt_cache_write_tokens",
     ),
+    Field(_SPLIT + "5m_input_tokens", "write_short", "Written for minutes.", "write"),
+    Field(_SPLIT + "1h_input_tokens", "cache_write_1h", "Written for an hour.", "write"),
+    Field(_IN + "cached_tokens_details.audio_tokens", "cache_read_audio", "Cached audio.", "read"),
+    Field(_IN + "cached_tokens_details.*", "subset", "The cached part, by modality.", "read"),
     *copies(
         Field(_IN + "audio_tokens", "input_audio", "The part that is audio.", "input"),
         "audio_prompt_tokens",
     ),
-    Field(_IN + "image_tokens", "input_image", "The part that is images.", "input"),
+    *copies(
+        Field(_IN + "image_tokens", "input_image", "The part that is images.", "input"),
+        "image_tokens",
+    ),
+    Field(_IN + "messages", "subset", "Mistral: the input, message by message.", "input"),
+    Field("*tokens_details.provisioned_tokens", "subset", "The part on prepaid capacity."),
     Field(_IN + "video_tokens", "input_video", "The part that is video.", "input"),
     Field(_IN + "text_tokens", "subset", "The part that is text.", "input"),
     *copies(
@@ -62,7 +81,11 @@ CHAT = Dialect(
     name="openai-chat",
     title="OpenAI Chat Completions",
     summary="Inclusive: prompt_tokens holds the cache, and completion_tokens the reasoning.",
-    signs=("prompt_tokens|completion_tokens",),
+    signs=(
+        "prompt_tokens|completion_tokens",
+        "input_tokens prompt_tokens_details",
+        "promptTokens promptTokensDetails|completionTokensDetails",
+    ),
     fields=(*CHAT_FIELDS, *REASONING_INSIDE),
     unsettled=("reasoning",),
     beside_for={"xai": ("reasoning",)}

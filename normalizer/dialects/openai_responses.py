@@ -37,7 +37,10 @@ RESPONSES = Dialect(
     name="openai-responses",
     title="OpenAI Responses",
     summary="Inclusive: input_tokens holds the cache, and output_tokens the reasoning.",
-    signs=("input_tokens input_tokens_details|output_tokens_details",),
+    signs=(
+        "input_tokens input_tokens_details|output_tokens_details",
+        "inputTokens inputTokensDetails|outputTokensDetails",
+    ),
     fields=(
         *RESPONSES_FIELDS,
         Field(_IN + "text_tokens", "subset", "The part that is text.", "input"),
@@ -48,7 +51,7 @@ RESPONSES = Dialect(
         *copies(
             Field("tool_usage.web_search.num_requests", "web_searches", "Billable searches."),
             "server_side_tool_usage_details.web_search_calls",
-            "server_tool_use_details.web_search_requests",
+            "server_tool_use*.web_search_requests",
         ),
         Field("server_side_tool_usage_details.file_search_calls", "file_searches", "xAI's calls."),
         Field("context_details", "subset", "xAI: the size of the last turn alone."),

@@ -7,24 +7,38 @@ PLAIN = Dialect(
     title="Plain input and output counts",
     framework=True,
     summary="With no cache or reasoning count, every provider's convention gives the same buckets.",
-    signs=("input_tokens|output_tokens|inputTokens|outputTokens",),
+    signs=("input_tokens|output_tokens|inputTokens|outputTokens|tokens_in|input_token_count",),
     fields=(
-        Field("input_tokens", "input", "The input."),
-        Field("output_tokens", "output", "The output."),
-        Field("total_tokens", "total", "Input plus output."),
+        *copies(Field("input_tokens", "input", "The input."), "tokens_in", "input_token_count"),
+        *copies(
+            Field("output_tokens", "output", "The output."),
+            *("tokens_out", "output_token_count", "total_output_tokens"),
+        ),
+        *copies(Field("total_tokens", "total", "The sum."), "total_token_count"),
         *copies(
             Field(
                 "cached_tokens", "read", "Read from cache. The name does not say where.", "input"
             ),
-            "cache_read",
+            *("cache_read", "cache_read_tokens", "cached_input_token_count"),
+            "input_token_details.cached_token_count",
         ),
-        Field("reasoning_tokens", "reasoning", "Reasoning. The name does not say where.", "output"),
+        *copies(
+            Field(
+                "cache_write", "write", "Written to cache. The name does not say where.", "input"
+            ),
+            *("cache_write_tokens", "cache_creation_tokens"),
+        ),
+        *copies(
+            Field("reasoning_tokens", "reasoning", "Reasoning. Likewise.", "output"),
+            *("reasoning_output_tokens", "reasoning_token_count"),
+            "output_token_details.reasoning_token_count",
+        ),
         Field("service_tier", "tier", "The tier that served the request."),
         Field("requests", "calls", "How many calls are summed here."),
         *not_counts("Whether it is metered in tokens or by duration.", "type"),
     ),
     unsettled=("cache", "reasoning"),
-    beside_for={"openai": (), "anthropic": ("read",), "bedrock": ("read",)},
+    beside_for={"openai": (), "anthropic": ("read", "write"), "bedrock": ("read", "write")},
     checked="anthropic 2.25.0 and openai 3.77.0",
     examples=(
         Example(
@@ -41,6 +55,7 @@ INPUT_ONLY = Dialect(
     fields=(
         Field("total_tokens", "input", "Voyage and other hosts: the input."),
         Field("token_count", "input", "Vertex AI: one embedded text's tokens."),
+        Field("text_tokens", "subset", "Voyage: the part that is text.", "input"),
         *not_counts("Whether the text was shortened to fit.", "truncated"),
         *not_counts("The host's own price.", "cost"),
     ),

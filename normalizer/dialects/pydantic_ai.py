@@ -6,7 +6,8 @@ PYDANTIC_AI = Dialect(
     framework=True,
     summary="Inclusive. Its details repeat the provider's own counts under the same names.",
     signs=(
-        "input_tokens cache_read_tokens|cache_write_tokens|details|output_reasoning_tokens",
+        "input_tokens cache_read_tokens|cache_write_tokens|details|output_reasoning_tokens"
+        "|input_audio_tokens",
         "request_tokens|response_tokens",
     ),
     fields=(
@@ -16,12 +17,17 @@ PYDANTIC_AI = Dialect(
             "details.cache_read_input_tokens",
             "details.cached_tokens",
             "details.cached_content_tokens",
+            "details.prompt_cache_hit_tokens",
         ),
         *copies(
             Field("cache_write_tokens", "write", "The part that was written to cache.", "input"),
             "details.cache_creation_input_tokens",
         ),
         Field("cache_write_1h_tokens", "cache_write_1h", "Written for an hour.", "write"),
+        Field("cache_write_5m_tokens", "subset", "Written for five minutes.", "write"),
+        Field("input_image_tokens", "input_image", "The part that is images.", "input"),
+        Field("input_tool_tokens", "tool_use", "Gemini's tool-use prompt.", "input"),
+        Field("*_text_*tokens", "subset", "The part that is text."),
         Field("input_audio_tokens", "input_audio", "The part that is audio.", "input"),
         Field("cache_audio_read_tokens", "cache_read_audio", "Cached audio.", "read"),
         *copies(Field("output_tokens", "output", "All output."), "response_tokens"),
@@ -40,6 +46,8 @@ PYDANTIC_AI = Dialect(
         Field("unmeasured_requests", "unmeasured", "Calls that reported no usage."),
         *not_counts("Not tokens.", "tool_calls", "cost"),
     ),
+    unsettled=("cache",),  # people's own logs use these names too, with either meaning
+    conventional=True,
     checked="pydantic-ai-slim 2.85.0",
     examples=(
         Example(

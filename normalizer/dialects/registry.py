@@ -111,7 +111,8 @@ def _holds(term: str, usage: dict[str, Any]) -> bool:
     value = usage[key.rstrip("#")]
     if inner:
         return isinstance(value, dict) and inner in value
-    return isinstance(value, int) and not isinstance(value, bool)
+    is_whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+    return is_whole and not isinstance(value, bool)
 
 
 _SIGNS = [
@@ -119,3 +120,9 @@ _SIGNS = [
     for dialect in DIALECTS.values()
     for sign in dialect.signs
 ]
+SIGN_KEYS = {
+    term.partition(".")[0].strip("!#")
+    for _, clauses in _SIGNS
+    for terms in clauses
+    for term in terms
+}

@@ -19,6 +19,7 @@ Role = Literal[
     "read",
     "write",
     "reasoning",
+    "raw_reasoning",  # of a larger, raw output: it is billed only as far as the output reaches
     "tool_use",
     "fresh",
     "write_short",

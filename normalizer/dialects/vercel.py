@@ -28,6 +28,7 @@ VERCEL_4 = Dialect(
             Field(_META + "openai.cachedPromptTokens", "read", "Read from cache.", "input"),
             _META + "anthropic.cacheReadInputTokens",
             _META + "bedrock.usage.cacheReadInputTokens",
+            _META + "deepseek.promptCacheHitTokens",
         ),
         *_WRITES,
         Field(_META + "openai.reasoningTokens", "reasoning", "Spent reasoning.", "output"),

@@ -199,5 +199,6 @@ def _cells(parts: list[Sums], kinds: dict[int, Kind], grain: Grain) -> list[Cell
             counts = Counts(*numbers[:5], dict(zip(names, numbers[5:], strict=False)))  # type: ignore[call-arg,arg-type]
             shares.append(Share(model, grain.sizes[band - 1] + 1 if band else 0, counts))
             del numbers[: 5 + len(names)]
-        cells.append(Cell(kinds[number], slot * grain.seconds or None, requests, shares))
+        time = abs(slot) * grain.seconds or None
+        cells.append(Cell(kinds[number], time, requests, shares, date_only=slot < 0))
     return cells

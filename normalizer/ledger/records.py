@@ -49,7 +49,7 @@ def records_of(files: list[Span]) -> Iterator[tuple[Iterator[Usage], Totals]]:
 def read_records(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Usage]:
     with records_of(find_files(paths)) as (records, totals):
         for flag in totals.flags:
-            if flag.code in ("unreadable", "skipped-file") and flag.level != "note":
+            if flag.level == "error" or (flag.code == "skipped-file" and flag.level == "warning"):
                 places = ", ".join(map(str, flag.places))
                 warnings.warn(
                     f"{flag.message} ({flag.count:,}: {places})", LogWarning, stacklevel=2

@@ -13,6 +13,7 @@ from normalizer.record import Usage
 
 # Only one partition is unpacked at a time, which is what keeps memory low.
 PARTITIONS = 64
+TELLING_SHIFT = 62
 
 
 class Rare(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -27,7 +28,7 @@ class Rare(Struct, array_like=True, omit_defaults=True, gc=False):
 class Row(Struct, array_like=True, omit_defaults=True, gc=False):
     id: str | None
     kind: int
-    time: int | None
+    time: int | None  # negated where only the day is known
     fresh: int
     read: int
     write: int
@@ -57,8 +58,11 @@ def partition_of(key: str) -> int:
 class Kinds(dict[int, Kind]):
     """Kinds by a number that every process works out alike."""
 
-    def number(self, kind: Kind) -> int:
-        number = int.from_bytes(blake2b(pack(kind), digest_size=8).digest())
+    def number(self, kind: Kind, is_tagged: bool) -> int:
+        """Its top bits say how much a copy tells: a special tier counts most, then any tags."""
+        telling = 2 * (kind.tier not in (None, "standard")) + is_tagged
+        digest = int.from_bytes(blake2b(pack(kind), digest_size=8).digest())
+        number = telling << TELLING_SHIFT | digest >> 2
         self[number] = kind
         return number
 
@@ -89,6 +93,7 @@ def kind_of(record: Usage, tags: Tags) -> Kind:
 
 def row_of(record: Usage, request: Request, kind: int, serial: int | None) -> Row:
     time = int(record.timestamp.timestamp()) if record.timestamp else None
+    time = -time if time and record.date_only else time
     row = Row(record.request_id, kind, time, *record.buckets, record.details or None)
     if request.provisional or record.problems or record.parts or serial is not None:
         problems = {problem.key: problem.tokens for problem in record.problems}

@@ -1,17 +1,16 @@
 """Read some spans of a log into packed rows. The same code runs in every process and the page."""
 
-import re
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import msgspec
 from msgspec import Struct, field
 
 from normalizer.containers.request import Request
 from normalizer.containers.sequence import Sequence
 from normalizer.containers.tables import read_table
 from normalizer.counting.requests import count
+from normalizer.counting.snapshots import final, streams
 from normalizer.errors import InputError
 from normalizer.findings import CATALOGUE, Finding, Level
 from normalizer.ledger.rows import (
@@ -27,9 +26,9 @@ from normalizer.ledger.rows import (
 )
 from normalizer.ledger.shortcuts import Shortcuts
 from normalizer.ledger.totals import Flag, Lines, Place
-from normalizer.reading.entries import NOT_JSON, Block, NotALogError, read_blocks
+from normalizer.reading.entries import Block, NotALogError, read_blocks
 from normalizer.reading.files import Chunks, Span
-from normalizer.reading.paste import MAX_CHARACTERS, read_text
+from normalizer.reading.lines import values_in
 from normalizer.record import Usage
 
 MOST_PLACES = 3
@@ -38,8 +37,6 @@ MOST_UNREADABLE_IN_A_ROW = 100_000
 _ROWS_PER_PACK = 8_000
 _STUDY_AT_ONCE = 24
 _FIRST_CREDIT, _LINES_PER_CREDIT = 1_000, 50  # studying a line costs as much as reading ten
-_STREAM_FRAME = re.compile(rb"\s*(event:|id:|retry:|:|data: ?\[DONE\])")
-_MENTIONS_USAGE = re.compile(rb"token|usage|eval_count|^data:", re.IGNORECASE)
 
 _learnt = threading.local()  # a thread's shortcuts outlive each scan
 
@@ -112,7 +109,7 @@ class Scanner:
                 self._unreadable(line + 1, str(error))
             for request in self._sequence.finish():
                 self.summary.lines.not_usage -= 1  # its first line is a request after all
-                self._file(request)
+                self._count([request])
             done += span.size
         self._pack()
 
@@ -143,27 +140,38 @@ class Scanner:
         if text.isspace():
             return
         try:
-            requests = [r for value in _values(text) for r in self._sequence.read(value, line)]
+            requests = [r for value in values_in(text) for r in self._sequence.read(value, line)]
         except InputError as error:
             self._unreadable(line, str(error))
             return
         self._unreadable_in_a_row = 0
-        if not any(request.views or request.stored for request in requests):
+        if not any(request.is_call or request.fault for request in requests):
             self.summary.lines.not_usage += 1
-        for request in requests:
-            self._file(request)
+        self._count(requests)
 
-    def _file(self, request: Request) -> None:
-        row = None
-        if request.views or request.stored:
+    def _count(self, requests: list[Request]) -> None:
+        found = []
+        for request in requests:
             try:
-                record = count(request)
+                if request.fault:
+                    raise InputError(request.fault)
+                if request.is_call:
+                    found.append((request, count(request)))
+                else:
+                    self._file(request, None)
             except InputError as error:
                 self._unreadable(request.line, str(error))
-                return
+        for run in streams(found, streamed=False):
+            self._file(*(final(run) if run[1:] else run[0]))
+
+    def _file(self, request: Request, record: Usage | None) -> None:
+        row = None
+        if record:
             for problem in record.problems:
-                self._flag(problem.key, problem.level, _in_general(problem), request.line)
-            kind = self.summary.kinds.number(kind_of(record, self.tags))
+                flag = self._flag(problem.key, problem.level, _in_general(problem), request.line)
+                if len(flag.places) == MOST_PLACES:
+                    self._shortcuts.placed.add(problem.key)
+            kind = self.summary.kinds.number(kind_of(record, self.tags), bool(record.tags))
             row = row_of(record, request, kind, self.keep(record) if self.keep else None)
         if request.kin:
             self.summary.has_relatives = True
@@ -200,35 +208,6 @@ def _pack_into(packs: list[list[bytes]], waiting: list[list[Any]]) -> None:
 
 def _lists() -> list[list[Any]]:
     return [[] for _ in range(PARTITIONS)]
-
-
-def _values(text: bytes) -> list[Any]:
-    """Strict JSON, or else whatever a paste may be: a prefixed line, an event, a Python dict."""
-    try:
-        value = msgspec.json.decode(text)
-        if not isinstance(value, str):
-            return [value]
-    except RecursionError:
-        raise InputError("The line nests too deeply.") from None
-    except ValueError:
-        if _STREAM_FRAME.match(text):
-            return []
-    could_be_read = _MENTIONS_USAGE.search(text) or text.rstrip().endswith(b"}")
-    if could_be_read and len(text) < MAX_CHARACTERS:
-        try:
-            values = read_text(text.decode(errors="replace")).values
-        except InputError:
-            values = []
-        # The reader's own messages quote the text, which may be a prompt.
-        if values and not any(value.fault for value in values) and _is_whole(text):
-            return [value.data for value in values]
-    raise InputError(NOT_JSON)
-
-
-def _is_whole(text: bytes) -> bool:
-    """The tail of a cut line can look like a fragment that holds usage, but has lost its id."""
-    opens = re.search(rb"[{}]", text)
-    return not opens or (opens[0] == b"{" and text.count(b"}") <= text.count(b"{"))
 
 
 def _in_general(problem: Finding) -> str:

@@ -11,10 +11,12 @@ from zlib import crc32
 import msgspec
 from msgspec.structs import replace
 
-from normalizer.containers.envelope import clean_tags, seconds
+from normalizer.containers.known import is_only_a_tag
+from normalizer.containers.tags import clean_tags
+from normalizer.containers.times import seconds
 from normalizer.counting import lesson_code
 from normalizer.counting.lessons import Lesson, Part, Path, learn
-from normalizer.ledger.rows import PARTITIONS, Kinds, Rare, Row, Tags, kind_of
+from normalizer.ledger.rows import PARTITIONS, Kinds, Row, Tags, kind_of
 from normalizer.ledger.shapes import Shape
 from normalizer.ledger.totals import Kind
 
@@ -43,17 +45,19 @@ class _KindOf(dict[tuple[Any, ...], int | None]):
 
     def __init__(self, shortcuts: "Shortcuts", tags: list[tuple[str, Path]]) -> None:
         self.shortcuts, self.tags = shortcuts, tags
-        self.taught: dict[tuple[Any, ...], Kind | None] = {}  # None for a line that is not usage
+        # The kind, or None for a line that is not usage; and whether the line has any tag at all.
+        self.taught: dict[tuple[Any, ...], tuple[Kind | None, bool]] = {}
 
     def __missing__(self, values: tuple[Any, ...]) -> int | None:
         pinned = len(values) - len(self.tags)
         if values[:pinned] not in self.taught:
             return None
         number = 0
-        if kind := self.taught[values[:pinned]]:
+        kind, is_tagged = self.taught[values[:pinned]]
+        if kind:
             tags = clean_tags(zip(dict(self.tags), values[pinned:], strict=True))
             kind = replace(kind, tags=tuple(sorted([*kind.tags, *tags.items()])))
-            number = self.shortcuts.kinds.number(kind)
+            number = self.shortcuts.kinds.number(kind, is_tagged)
         self[values] = number
         return number
 
@@ -62,6 +66,7 @@ class Shortcuts:
     def __init__(self, tags: Tags) -> None:
         self.tags = tags
         self.kinds = Kinds()
+        self.placed: set[str] = set()  # findings whose places the ordinary reader has noted
         self.run: Run = lambda texts, partitions: (list(range(len(texts))), 0)
         self._lessons: dict[Lesson, _KindOf] = {}
         self._shape = Shape()
@@ -69,6 +74,7 @@ class Shortcuts:
 
     def report_to(self, kinds: Kinds) -> None:
         self.kinds = kinds
+        self.placed.clear()
         for numbers in self._lessons.values():
             numbers.clear()
 
@@ -82,18 +88,20 @@ class Shortcuts:
                 continue
             if not isinstance(line, dict) or not (found := learn(line)):
                 continue
-            lesson, pinned, record = found
+            whole, pinned, record = found
+            lesson = _without_idle_tags(whole, self.tags)
             if lesson not in self._lessons:
                 if len(self._lessons) >= MOST_LESSONS or not _is_plain(lesson):
                     continue
                 tags = lesson.outcome.tags if lesson.outcome else ()
                 self._lessons[lesson] = _KindOf(self, [tag for tag in tags if tag[0] in self.tags])
-                self._shape.expect(lesson)
                 changed = True
+            self._shape.expect(whole)
             changed |= self._shape.admit(line)
             taught = self._lessons[lesson].taught
             learnt |= pinned not in taught
-            taught[pinned] = kind_of(record, self.tags) if record else None
+            is_tagged = bool(record and lesson.outcome and (record.tags or lesson.outcome.tags))
+            taught[pinned] = kind_of(record, self.tags) if record else None, is_tagged
         if changed:
             self._compile()
         return learnt or changed
@@ -102,7 +110,7 @@ class Shortcuts:
         scope: dict[str, Any] = {
             "decode": msgspec.json.Decoder(self._shape.annotation()).decode,
             "UNSET": msgspec.UNSET,
-            "PROVISIONAL": Rare(provisional=True),
+            "placed": self.placed,
             **{thing.__name__: thing for thing in (crc32, seconds, msgspec.Struct)},
         }
         branches: Branches = {}
@@ -118,7 +126,7 @@ class Shortcuts:
         """The conditions under which a line fits this lesson, and last the statement to run."""
         parts = {part.path: part for part in lesson.parts}
         for part in lesson.parts:
-            if part.opened and (test := self._test_of(part, parts)):
+            if part.opened and (test := self._test_of(part, parts, lesson)):
                 yield test
         yield from lesson_code.conditions(lesson, self._at)
         keys = [*lesson.pinned, *(path for _, path in self._lessons[lesson].tags)]
@@ -138,11 +146,14 @@ class Shortcuts:
         ]
         fields.append(lesson_code.buckets(outcome, self._at))
         fields.append(lesson_code.details(outcome, self._at) if outcome.details else "None")
-        fields += ["PROVISIONAL"] * outcome.provisional
+        if outcome.provisional or outcome.problems:
+            fields.append(f"({outcome.provisional}, {lesson_code.problems(outcome, self._at)})")
+        for key, _ in outcome.problems:
+            yield f"{key!r} in placed"
         # A tuple packs exactly as a Row does, and is quicker to make.
         yield f"partitions[{partition} % {PARTITIONS}].append(({', '.join(fields)})); continue"
 
-    def _test_of(self, whole: Part, parts: dict[Path, Part]) -> str:
+    def _test_of(self, whole: Part, parts: dict[Path, Part], lesson: Lesson) -> str:
         """That an object has just the same keys, or a list the same length, and the same types."""
         name = self._names.setdefault(whole.path, f"n{len(self._names)}")
         tests = [f"({name} := {self._at(whole.path)}) is not None"] if whole.path else []
@@ -155,7 +166,9 @@ class Shortcuts:
             path = (*whole.path, key)
             value, part = self._at(path), parts.get(path)
             if part is None:
-                tests.append(f"{value} is UNSET")
+                is_plain = self._shape.at(path).types <= {str, int, float, type(None)}
+                if not (is_plain and _is_idle(path, lesson, self.tags)):
+                    tests.append(f"{value} is UNSET")
             elif part.type is type(None):
                 tests.append(f"{value} is None")
             elif part.type is None or len(self._shape.at(path).types) == 1:
@@ -173,6 +186,30 @@ class Shortcuts:
             if isinstance(key, int)
             else f"{parent}.{self._shape.at(path).attribute}"
         )
+
+
+def _is_idle(path: Path, lesson: Lesson, tags: Tags) -> bool:
+    """Whether a plain value here could only be an unwanted tag, on a line that has tags."""
+    key = path[-1]
+    if tags.all_but or not (lesson.outcome and lesson.outcome.tags and isinstance(key, str)):
+        return False
+    in_usage = any(path[: len(count) - 1] == count[:-1] for count in lesson.counts)
+    is_wanted = any(name.endswith(key) for name in tags.names)
+    return is_only_a_tag(key) and not (in_usage or is_wanted or path in lesson.pinned)
+
+
+def _without_idle_tags(lesson: Lesson, tags: Tags) -> Lesson:
+    """Else ten optional tags would need a thousand lessons. The first stays: the line has tags."""
+    if lesson.outcome is None:
+        return lesson
+    idle = {path for _, path in lesson.outcome.tags[1:] if _is_idle(path, lesson, tags)}
+    kept = tuple(tag for tag in lesson.outcome.tags if tag[1] not in idle)
+    parts = tuple(
+        replace(part, length=0) if part.type is dict else part
+        for part in lesson.parts
+        if part.path not in idle
+    )
+    return replace(lesson, parts=parts, outcome=replace(lesson.outcome, tags=kept))
 
 
 def _is_plain(lesson: Lesson) -> bool:

@@ -8,9 +8,10 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from normalizer.containers.repeats import echoes, finality, identity
+from normalizer.containers.repeats import Copy, echoes, finality, sort_copies
 from normalizer.ledger.rows import (
     PARTITIONS,
+    TELLING_SHIFT,
     Row,
     pack,
     partition_of,
@@ -52,38 +53,41 @@ def settle_families(partitions: Packs) -> tuple[Packs, Packs]:
 
 
 def without_copies(rows: list[Row]) -> tuple[list[Row], list[Row], int]:
-    """Each request's final copy, the other copies, and how many requests' copies disagree."""
+    """Each request's final copy, the other copies, and how many ids are in doubt."""
     ids = list(map(attrgetter("id"), rows))
     distinct = set(ids)
     if len(distinct) == len(ids) or distinct == {None}:
         return rows, [], 0
     repeated = {key for key, times in Counter(ids).items() if times > 1 and key is not None}
     kept = [row for row in rows if row.id not in repeated]
-    copies: dict[object, list[Row]] = {}
-    for row in [row for row in rows if row.id in repeated]:
-        copies.setdefault(identity(row.id or "", row.fresh + row.read + row.write), []).append(row)
+    by_id: dict[str, list[Row]] = {}
+    for row in rows:
+        if row.id in repeated:
+            by_id.setdefault(row.id or "", []).append(row)
     dropped: list[Row] = []
-    disagreeing = 0
-    for same in copies.values():
-        same.sort(key=_rank)
-        firm = {row.fresh + row.read + row.write for row in same if not _is_provisional(row)}
-        disagreeing += len(firm) > 1
-        kept.append(same.pop())
-        dropped += same
-    return kept, dropped, disagreeing
+    doubtful = 0
+    for request_id, sharing in by_id.items():
+        requests, is_doubtful = sort_copies(request_id, sharing, _as_copy)
+        doubtful += is_doubtful
+        for copies in requests:
+            copies.sort(key=_rank)
+            kept.append(copies.pop())
+            dropped += copies
+    return kept, dropped, doubtful
 
 
-def _is_provisional(row: Row) -> bool:
-    return row.rare is not None and row.rare.provisional
+def _as_copy(row: Row) -> Copy:
+    provisional = row.rare is not None and row.rare.provisional
+    return provisional, row.visible + row.reasoning, row.fresh + row.read + row.write, row.time
 
 
 def _rank(row: Row) -> tuple[Any, ...]:
-    """Ties go to the earliest time, and then to anything but the order of the files."""
-    output = row.visible + row.reasoning
+    """Ties go to the copy that says most, then to the earliest, and never by the files' order."""
+    provisional = row.rare is not None and row.rare.provisional
     return (
-        finality(_is_provisional(row), output, row.fresh + row.read + row.write),
-        (row.time is not None, -(row.time or 0)),
-        (row.read, row.write, row.reasoning, len(row.details or ()), row.kind),
+        finality(provisional, row.fresh, row.read, row.write, row.visible, row.reasoning),
+        row.kind >> TELLING_SHIFT,
+        (row.time is not None, -abs(row.time or 0), len(row.details or ()), row.read, row.kind),
     )
 
 

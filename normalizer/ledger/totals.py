@@ -44,6 +44,7 @@ class Cell(Struct):
     time: int | None  # the slot's start in Unix seconds; None when the records carry no time
     requests: int
     shares: list[Share]
+    date_only: bool = False  # `time` is the UTC midnight of a date that was logged without a time
 
 
 class Place(Struct, frozen=True, order=True):

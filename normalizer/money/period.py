@@ -17,9 +17,9 @@ KEYS: Final = ("day", "month", "provider", "model", "tier", "region", "dialect")
 
 
 class DayCell(Cell):
-    """A cell whose day was given by the user. Its hour is unknown: from `time` until `end`."""
+    """A cell of which only the day is known: from `time` until `end`."""
 
-    end: int
+    end: int = 0
 
 
 class Period(Struct, frozen=True):
@@ -35,7 +35,9 @@ class Period(Struct, frozen=True):
             )
 
     def day(self, cell: Cell) -> dt.date | None:
-        return self.date if cell.time is None else _day(cell.time, self.zone)
+        if cell.time is None:
+            return self.date
+        return _day(cell.time, dt.UTC if cell.date_only else self.zone)
 
     def midnight(self, day: dt.date) -> int:
         """The day's start in Unix seconds."""
@@ -62,9 +64,9 @@ def select(cells: Iterable[Cell], period: Period) -> Selection:
             (selection.undated if period.since or period.until else selection.inside).append(cell)
         elif not since <= day < until:
             selection.outside.append(cell)
-        elif cell.time is None:
+        elif cell.time is None or cell.date_only:
             start, end = period.midnight(day), period.midnight(day + dt.timedelta(1))
-            selection.inside.append(DayCell(cell.kind, start, cell.requests, cell.shares, end))
+            selection.inside.append(DayCell(cell.kind, start, cell.requests, cell.shares, end=end))
         else:
             selection.inside.append(cell)
     return selection

@@ -11,10 +11,12 @@ from msgspec import Struct
 
 from normalizer.errors import InputError
 from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
+from normalizer.reading.lines import MENTIONS_USAGE, NOT_JSON
 
 LONGEST_ENTRY = 256 << 20
 TOO_LONG = f"An entry is over the limit of {LONGEST_ENTRY >> 20} MB, so the rest is not read."
-NOT_JSON = "The line is not whole JSON. It may be cut."
+_LOGGED_AT = re.compile(rb"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?)")
+_OBJECT = re.compile(rb"""\{\s?["']""")
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 
 
@@ -46,12 +48,24 @@ def read_blocks(source: Chunks, read_table: TableReader) -> Iterator[Block]:
             "It is a binary file. Logs are JSON Lines, JSON, HAR or CSV, or gzipped."
         )
     if is_array(head) or re.match(rb'\s*\{\s*"', head):
-        return _document_blocks(chunks)
+        return _document_blocks(chunks, is_array(head))
     if span.expected and (table := read_table(span, head)):
         return table
     if head.strip() and not (span.expected and re.search(rb'\{\\?["\']|=\d|data:', head)):
         raise NotALogError("It holds no JSON, and no table with usage columns.")
-    return line_blocks(chunks)
+    return map(_without_prefixes, line_blocks(chunks))
+
+
+def _without_prefixes(block: Block) -> Block:
+    """A logger's line as JSON: its time, and the object that follows it, if any."""
+    for index, text in enumerate(block.texts):
+        if time := _LOGGED_AT.match(text):
+            start = found.start() if (found := _OBJECT.search(text)) else -1
+            if start < 0 and not MENTIONS_USAGE.search(text):
+                block.texts[index] = b"{}"
+            elif start > 0 and text.rstrip().endswith(b"}"):
+                block.texts[index] = b'{"logged_at":"%b","line":%b}' % (time[1], text[start:])
+    return block
 
 
 def line_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
@@ -63,10 +77,8 @@ def line_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
         if texts:
             texts[0] = b"".join([*partial, texts[0]])
             partial.clear()
-            if not chunk.isspace() or not texts[0].isspace():
-                yield Block(texts, range(line, line + len(texts)))
-            else:
-                yield Block([], range(line, line + len(texts)))
+            is_blank = chunk.isspace() and texts[0].isspace()
+            yield Block([] if is_blank else texts, range(line, line + len(texts)))
             line += len(texts)
         partial.append(rest)
         if len(partial) % 64 == 0 and sum(map(len, partial)) > LONGEST_ENTRY:
@@ -75,7 +87,7 @@ def line_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
         yield Block([last], [line])
 
 
-def _document_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
+def _document_blocks(chunks: Iterable[bytes], in_array: bool) -> Iterator[Block]:
     """The objects of an array, or of indented JSON one after another, without holding them all."""
     texts = codecs.iterdecode(chunks, "utf-8", "replace")
     window, line, ended = "", 1, False
@@ -89,6 +101,8 @@ def _document_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
         del parts
         block, used, line = _documents_in(window, line, ended)
         window = window[used:]
+        if ended and in_array and not block.faults and "]" not in window:
+            block.faults.append((line, "The array never closes, so the file may be cut."))
         yield block
         if len(window) > LONGEST_ENTRY:
             raise InputError(TOO_LONG)

@@ -17,6 +17,7 @@ def to_plain(value: Any, depth: int = 0) -> Any:
         return value.value if isinstance(value.value, str) else value.name
     if value is None or value is ELIDED or isinstance(value, SCALARS):
         return value
+    value = getattr(value, "proto", value)  # xai-sdk wraps its protobuf messages
     if hasattr(value, "model_dump"):
         value = value.model_dump()
     elif hasattr(value, "ListFields"):

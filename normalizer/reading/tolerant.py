@@ -44,7 +44,8 @@ ITEM = re.compile(rf"{_WORD}++")
 TOKEN = re.compile(rf"(?:{_WORD}++|(?<=\d),(?=\d++(?![ \t]*+[:=])))++")
 MORE_WORDS = re.compile(r"(?: ++[^\W_][\w'’./-]*+[!?]?(?![:=({[]| [{=]))*+")
 MORE_NUMBER = re.compile(
-    r"(?i)(?:[ \t]*+[-+*/x×–|,]?[ \t]*+\d[\w.]*+(?![:=])"
+    r"(?i)(?:[ \t]*+(?:->|[-+*/x×–→|,])?[ \t]*+\d[\w.]*+(?![:=])"
+    r"| ?\((?=[^()\d\n]{0,40}+\d)[^()%$:=\n]{0,60}+\)"
     r"| (?:[kmb%]|mil|mio|bn|hundred|thousand|[mb]illion)s?(?![\w:=]))*+"
 )
 BREAK = re.compile(r"""(?m)```|^(?:data: ?(?:\{"|\[DONE)|event: ?\S++\ndata:)""")

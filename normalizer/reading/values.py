@@ -57,6 +57,8 @@ class Pair(Struct):
 
 def scalar(token: str) -> Any:
     """A number only when the whole token is one; else a constant, or the token as it stands."""
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", token):  # 12, or 12,000 as half the world writes it
+        return token
     if len(token) <= 100 and (found := re.fullmatch(NUMBER, token)):
         digits = token.replace(",", "")
         number = float(digits) if found.lastindex else int(digits)

@@ -35,9 +35,7 @@ def main():
     middle = time.perf_counter()
     assert sum(extract_usage(reply, **told).usage.input_tokens for reply, told in work) == sent
     ours, theirs = middle - start, time.perf_counter() - middle
-    print(
-        f"  normalize: {1e6 * ours / REPLIES:.1f} µs; extract_usage: {1e6 * theirs / REPLIES:.1f} µs"
-    )
+    print(f"  µs a reply: ours {1e6 * ours / REPLIES:.1f}, theirs {1e6 * theirs / REPLIES:.1f}")
     missed = judge("normalize against extract_usage", theirs / ours, least=3)
 
     prepare()

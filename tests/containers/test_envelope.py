@@ -62,3 +62,16 @@ def test_prompts_replies_and_headers_are_in_no_record(flat):
     record = normalize(line | (USAGE if flat else {"usage": USAGE}))
     assert record.buckets == (10, 0, 0, 5, 0)
     assert "SECRET" not in repr(record)
+
+
+def test_the_first_field_that_is_a_time_counts():
+    record = normalize(
+        {"time": 1.52, "response": {"created": {"$date": 1_789_984_800_000}, "usage": USAGE}}
+    )
+    assert (record.timestamp, record.problems) == (datetime(2026, 9, 21, 10, tzinfo=UTC), [])
+
+
+def test_tags_in_lists_and_deeper_objects():
+    line = {"tags": ["team:a", "prod"], "metadata": {"user": {"plan": "pro"}}, "content_team": 1.0}
+    expected = {"team": "a", "tags": "prod", "user.plan": "pro", "content_team": "1"}
+    assert normalize(line | {"usage": USAGE}).tags == expected

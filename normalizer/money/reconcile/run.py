@@ -92,8 +92,6 @@ def _currency(statement: Statement, rates: Rates | None) -> str | None:
 
 def _dated(cells: list[Cell], period: Period) -> list[Cell]:
     """With the user's date on those that have no time. The statement decides the range."""
-    if period.date is None:
-        return cells
     return select(cells, Period(period.zone, date=period.date)).inside
 
 

@@ -116,8 +116,8 @@ TRIGGERS: dict[str, tuple[Any, Any]] = {
     ),
     "maybe-repeated": (_lines(_chat(), _chat()), _lines(_chat(), _chat(101, 50, 151))),
     "no-usage-sent": (
-        _lines({"id": "a", "choices": [{}]}, {"id": "b", "usage": _chat()}),
-        _lines({"id": "b", "choices": [{}]}, {"id": "b", "usage": _chat()}),
+        _lines({"id": "a", "object": "chat.completion.chunk"}, {"id": "b", "usage": _chat()}),
+        _lines({"id": "b", "object": "chat.completion.chunk"}, {"id": "b", "usage": _chat()}),
     ),
     "unreadable-time": (
         {"time": 12, "usage": _chat()},
@@ -134,6 +134,7 @@ TRIGGERS: dict[str, tuple[Any, Any]] = {
     "reasoning-dropped": (_gemini(thoughtsTokenCount=1), _chat(**_reasoned(1))),
     "reasoning-subtracted": (_gemini(thoughtsTokenCount=1), _gemini()),
     "write-added-to-its-split": (_claude(0, 30, **_split(30, 0)), _claude(0, 30)),
+    "copies-added": (_chat(cache_read_input_tokens=9, **_cached(9)), _chat(**_cached(9))),
     "passes-dropped": (
         _claude(iterations=[_PASS, _PASS | {"type": "compaction"}]),
         _claude(iterations=[_PASS]),
@@ -156,6 +157,7 @@ SHOWN: dict[str, tuple[Any, int]] = {
     "cache-reads-dropped": (_claude(60, 7), 107),
     "cache-writes-dropped": (_claude(60, 7), 160),
     "parents-counted": (_lines(_span("a", "p", 30), _span("p", None, 30)), 60),
+    "missing-read-as-zero": (_gemini(cacheTokensDetails=_BREAKDOWN), 0),
     "negative-passed-on": (_chat(**_reasoned(58)), -8),
 }
 

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import sys
 from datetime import date
 from pathlib import Path
@@ -27,7 +26,13 @@ from normalizer.views.terminal.inputs import (
     output_option,
     paths_argument,
 )
-from normalizer.views.terminal.output import deliver, style_for, tell, write
+from normalizer.views.terminal.output import (
+    abandon_standard_output,
+    deliver,
+    style_for,
+    tell,
+    write,
+)
 
 _PLACE = click.Choice(["inside", "beside"])
 
@@ -243,8 +248,7 @@ def main() -> NoReturn:
     except MemoryError:
         _stop("Out of memory, so there is no result. Group by fewer tags, or read fewer files.")
     except OSError as error:
-        # Python would try to flush what is left of a failed output again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon_standard_output()
         _stop(f"{error.filename or 'Writing failed'}: {error.strerror}.")
 
 

@@ -28,6 +28,16 @@ from normalizer.views.terminal.output import progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_RESULT_COLUMNS = (
+    "requests",
+    "currency",
+    "amount",
+    "weight",
+    "share",
+    "before",
+    "after",
+    "effects",
+)
 _FORMATS = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
 
 
@@ -40,7 +50,10 @@ def _day(context: click.Context, option: click.Parameter, text: str | None) -> d
 
 def _keys(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
     keys = (key.strip() for text in texts for key in text.split(","))
-    return list(dict.fromkeys(key.lower() if key.lower() in KEYS else key for key in keys if key))
+    named = [key.lower() if key.lower() in KEYS else key for key in keys if key]
+    if taken := [key for key in named if key in _RESULT_COLUMNS]:
+        raise click.BadParameter(f"{taken[0]} is a column of the result, and cannot be a key too.")
+    return list(dict.fromkeys(named))
 
 
 def day_option(*names: str, **settings: Any) -> Callable[[Command], Command]:
@@ -151,9 +164,10 @@ def open_files(
                 path = str(copy)
             real.append(path)
         files = [replace(file, name=names.get(file.name, file.name)) for file in find_files(real)]
-        if output and any(file.named and Path(file.path) == output.resolve() for file in files):
-            raise InputError(f"{output} is one of the logs. Write the result somewhere else.")
-        skipped = {path.resolve() for path in (*others, output) if path}
+        skipped = {path.resolve() for path in others}
+        inputs = skipped | {Path(file.path) for file in files}
+        if output and output.resolve() in inputs:
+            raise InputError(f"{output} is among the files to read. Write the result elsewhere.")
         yield [file for file in files if file.named or Path(file.path) not in skipped]
 
 

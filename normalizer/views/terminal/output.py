@@ -32,11 +32,20 @@ def tell(notices: Iterable[Notice]) -> None:
             click.echo(line, err=True)
 
 
+def abandon_standard_output() -> None:
+    """Else Python would try to flush what is left of it again, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def write(texts: Iterable[str], output: Path | None) -> None:
     """A file appears whole or not at all, and an older one stays until then."""
     if output is None:
-        sys.stdout.writelines(texts)
-        sys.stdout.flush()
+        try:
+            sys.stdout.writelines(texts)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            abandon_standard_output()
+            sys.exit(141)  # as a shell reports it
         return
     target = output.resolve()
     if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced

@@ -177,3 +177,26 @@ def test_an_html_report_stands_alone(run, month, tmp_path):
     page = (tmp_path / "why.html").read_text()
     assert "Cost rose by $97.98" in page
     assert not any(sign in page for sign in ("<script", "src=", "href="))
+
+
+def test_a_result_never_replaces_an_input_and_is_never_read_as_usage(run, month, tmp_path):
+    before = run("report", ".", "--format", "csv").stdout
+    for name in (LOG, RATES):
+        assert run("report", ".", "--rates", RATES, "-o", name).returncode == 2
+        assert (tmp_path / name).read_text() == sample_files()[name]
+    for name in ("sums.json", "sums.csv"):
+        assert run("report", ".", "-o", name).returncode == 0
+    assert run("report", ".", "--format", "csv").stdout == before
+
+
+def test_no_text_or_secret_reaches_the_records(run, write_log):
+    keys = "q", "user_msg", "transcript", "openai_key", "api_token", "time"
+    entry = dict.fromkeys(keys, "SECRET") | {
+        "url": "https://x.example/?key=SECRET",
+        "said": "Is SECRET ok?",
+    }
+    path = write_log(
+        entry | chat(CALL), entry | {"usage": chat(CALL, prompt="SECRET", extra=["SECRET"])}
+    )
+    done = run("records", path)
+    assert (len(done.stdout.splitlines()), "SECRET" in done.stdout + done.stderr) == (2, False)

@@ -1,0 +1,132 @@
+"""Users' own wrappers, which must not be mistaken for a vendor's, nor lose or merge requests."""
+
+import itertools
+import json
+
+import pytest
+
+from normalizer import LogWarning, read
+from normalizer.ledger import scan
+from normalizer.ledger.totals import Lines
+from normalizer.money.period import Period, read_zone
+from normalizer.money.report import report
+from tests.emitters import Call, anthropic, chat
+from tests.ledger.test_log import totals
+
+CALL = Call(100, 0, 0, 10, 0)
+
+
+def reply(name="a", **more):
+    message = {"object": "chat.completion", "id": f"chatcmpl-{name}", "model": "gpt-x"}
+    return message | {"usage": chat(CALL)} | more
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda r: {"custom_id": "x", "response": r},
+        lambda r: {"key": "x", "response": r},
+        lambda r: {"trace_id": "t", "type": "LLM_CALL", "response": r},
+        lambda r: {"event_type": "content.generated", "response": r},
+        lambda r: {"trace_id": "t", "span_id": "s", "attributes": {"env": "p"}, "response": r},
+        lambda r: {"trace_id": "t", "span_id": "s", "attributes": {"response": r}},
+        lambda r: {"type": "result", "session_id": "s", "response": r | {"usage": anthropic(CALL)}},
+        lambda r: {"request_id": "web-1", "tier": "gold", "response": r},
+        lambda r: {"response_json": json.dumps(r)},
+        lambda r: {"message": f"LLM response: {json.dumps(r)}"},
+        lambda r: {"response": {"status": 200, "text": json.dumps(r)}},
+        lambda r: {"model": "m", "tokens_in": 100, "tokens_out": 10},
+        lambda r: (
+            json.dumps({"score": float("nan"), "prompt": "smile :} \ud83d", "response": r}) + "\n"
+        ),
+    ],
+)
+def test_each_line_is_one_standard_request(write_log, wrap):
+    path = write_log(wrap(reply("a")), wrap(reply("b")))
+    assert [(r.buckets, r.service_tier, r.problems) for r in read(path)] == [(CALL, None, [])] * 2
+    assert totals(path).lines == Lines(2, 0, 0, 0)
+
+
+def test_a_list_of_further_calls_beside_the_reply(write_log):
+    assert totals(write_log({"response": reply("a"), "retries": [reply("b")]})).lines.requests == 2
+
+
+@pytest.mark.parametrize(
+    "line", [reply(usage=None), {"model": "m", "usage": {"in": 9}}, {"model": "m", "n_tokens": 9}]
+)
+def test_a_call_whose_counts_are_unknown_is_flagged_and_not_free(write_log, line):
+    found = totals(write_log(line))
+    assert [(flag.code, flag.count) for flag in found.flags] == [("no-counts", 1)]
+    assert report(found, [], None, Period()).total.unpriced_requests == 1
+
+
+@pytest.mark.parametrize(
+    ("identity", "second", "requests", "flags"),
+    [
+        ("web-abc", CALL._replace(fresh=101), 2, ["copies-differ"]),
+        ("web-abc", CALL._replace(visible=70), 1, ["copies-differ"]),
+        ("web-abc", CALL, 1, []),
+        ("unknown", CALL, 2, []),
+    ],
+)
+def test_a_wrappers_id_may_name_more_than_one_call(write_log, identity, second, requests, flags):
+    found = totals(write_log(*({"request_id": identity, "usage": chat(c)} for c in (CALL, second))))
+    assert (found.lines.requests, [flag.code for flag in found.flags]) == (requests, flags)
+
+
+def test_the_copy_that_tells_more_is_kept(write_log):
+    bare, tagged = (
+        reply(created=1_790_000_000),
+        {"ts": 1_790_000_003, "team": "a", "response": reply()},
+    )
+    batch = {"custom_id": "c", "response": {"status_code": 200, "body": reply()}}
+    assert [record.tags for record in read(write_log(bare, tagged))] == [{"team": "a"}]
+    assert [record.service_tier for record in read(write_log(bare, batch))] == ["batch"]
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Pacific/Auckland"])
+def test_a_date_without_a_time_is_that_day_in_every_zone(write_log, zone):
+    found = totals(
+        write_log("date,model,input_tokens,output_tokens,Cost (€)\n2026-09-01,m,3,1,9\n")
+    )
+    assert report(found, ["day"], None, Period(read_zone(zone))).rows[0].keys == ("2026-09-01",)
+
+
+def test_a_loggers_prefix_gives_the_time(write_log):
+    path = write_log(
+        "2026-09-21 10:00:00,123 INFO started\n",
+        f"2026-09-21 10:00:01,5 INFO {json.dumps(reply())}\n",
+    )
+    assert [record.timestamp.isoformat() for record in read(path)] == ["2026-09-21T10:00:01+00:00"]
+    assert totals(path).lines == Lines(1, 0, 1, 0)
+
+
+def test_a_cut_array_is_not_whole(write_log):
+    with pytest.warns(LogWarning, match="never closes"):
+        assert len(list(read(write_log(f"[{json.dumps(reply())},")))) == 1
+
+
+def test_one_bad_entry_does_not_spoil_its_list(write_log):
+    entries = [{"response": reply()}, {"response": json.dumps(reply("b"))[:-9]}]
+    assert totals(write_log({"data": entries})).lines == Lines(1, 0, 0, 1)
+
+
+def test_optional_tags_and_a_new_field_stay_on_the_fast_path(write_log, monkeypatch):
+    counted, count = [], scan.count
+    monkeypatch.setattr(scan, "count", lambda request: counted.append(1) or count(request))
+    lines = [
+        {
+            "metadata": {"team": "ab"[n % 2]} | {f"flag{i}": "on" for i in range(11) if has[i]},
+            "response": reply(f"x{n}", usage=chat(CALL, novel_tokens=2)),
+        }
+        for n, has in enumerate(list(itertools.product((0, 1), repeat=11)) * 3)
+    ]
+    found = totals(write_log(*lines))
+    assert [(row.keys, row.requests) for row in report(found, ["team"], None, Period()).rows] == [
+        (("a",), 3_072),
+        (("b",), 3_072),
+    ]
+    assert [(flag.count, flag.tokens, len(flag.places)) for flag in found.flags] == [
+        (6_144, 12_288, 3)
+    ]
+    assert len(counted) < 1_000
