@@ -5,99 +5,132 @@ import { start } from "./runtime.js";
 
 const RATES_KEY = "llm-usage-rates-v1";
 const PER_PASTE = { request: "", cache: "", reasoning: "" };
+const PASTE_FIGURES = "#answer, #shown-reply, #cost";
 const root = document.documentElement;
 const byId = (id) => document.getElementById(id);
 const controls = () => document.querySelectorAll("main [name]");
 
 const python = start({
   onProgress: (text, fraction) => say(`${text}… ${Math.round(100 * fraction)}%`, Infinity),
-  onFailure: (reason) => say(reason, Infinity),
+  onFailure(reason) {
+    say(reason, Infinity);
+    closeLog();
+  },
 });
-const asking = new Map(); // for each action under way, the ask to make once it ends
-let answered = byId("paste").defaultValue; // the text that the answer on show is for
-let fading;
+const redrawing = new Map(); // for each redraw under way, whether its input has changed since
+let wanted = "paste"; // the view that the user last asked for
+let fading = null;
 
 function say(text, seconds = 8) {
   byId("status").textContent = text;
   clearTimeout(fading);
-  if (seconds < Infinity) fading = setTimeout(() => say("", Infinity), 1000 * seconds);
+  fading = seconds < Infinity ? setTimeout(say, 1000 * seconds, "", Infinity) : null;
 }
 
-/** One ask for each action is under way at a time, and a reply to older input is dropped. */
-async function act(action, more = {}) {
-  if (asking.has(action)) return void asking.set(action, more);
-  asking.set(action, null);
-  if (action === "self_test.start") delete root.dataset.selfTest;
+async function ask(action, { value = "", files } = {}) {
   const form = Object.fromEntries([...controls()].map(({ name, value }) => [name, value]));
-  if (action.startsWith("logs.")) form.remembered = stored((storage) => storage.getItem(RATES_KEY)) ?? "";
+  const extras = action.startsWith("logs.");
+  if (extras) form.remembered = stored((storage) => storage.getItem(RATES_KEY)) ?? "";
   if (!action.startsWith("paste.")) delete form.paste;
-  let reply;
   try {
-    const message = { action, value: more.value ?? "", form };
-    reply = await python.ask(message, { files: more.files, extras: action.startsWith("logs.") });
-    if (reply.needs_extras) reply = await python.ask(message, { extras: true });
+    let reply = await python.ask({ action, value, form }, { files, extras });
+    if (reply.needs_extras) reply = await python.ask({ action, value, form }, { extras: true });
+    if (reply.remember) stored((storage) => storage.setItem(RATES_KEY, reply.remember));
+    if (!fading && !action.endsWith(".step")) say("", Infinity);
+    return reply;
   } catch (error) {
-    reply = failure(action, form, error);
+    say(error.message, Infinity);
+    return failure(action);
   }
-  const next = asking.get(action);
-  asking.delete(action);
-  if (next) return act(action, next);
-  if (action === "paste.explain" && !reply.failed) explained(form.paste);
-  show(reply, action);
 }
 
 /** No figure may stay beside input that it is not for. */
-function failure(action, form, error) {
-  const stale = action.startsWith("logs.") ? "#log [id^=log-]" : "#answer, #shown-reply, #cost";
-  if (action.startsWith("logs.") || (action === "paste.explain" && form.paste !== answered)) {
-    for (const region of document.querySelectorAll(stale)) region.replaceChildren();
+function failure(action) {
+  if (action.startsWith("self_test.")) {
+    const regions = { "self-test-badge": "✗ Self-test could not finish", "self-test-result": "" };
+    return { failed: true, regions, self_test: "fail" };
   }
-  say(error.message, Infinity);
-  return { failed: true, self_test: action.startsWith("self_test.") ? "fail" : undefined };
+  if (action.startsWith("logs.")) {
+    byId("reading").hidden = true;
+    clear("#log [id^=log-]:not(#log-source)");
+  } else if (action === "paste.explain") clear(isAsBuilt() ? "#shown-reply" : PASTE_FIGURES);
+  return { failed: true };
 }
 
-function explained(text) {
-  answered = text;
-  if ("ready" in root.dataset) return;
+async function act(action, more) {
+  if (action === "paste.explain" || action === "logs.show") return redraw(action);
+  if (action === "self_test.start") delete root.dataset.selfTest;
+  show(await ask(action, more));
+}
+
+/** One redraw of a kind is under way at a time, and a reply to older input is dropped. */
+async function redraw(action) {
+  if (redrawing.has(action)) return void redrawing.set(action, true);
+  if ("ready" in root.dataset) byId("result").ariaBusy = "true";
+  let reply;
+  do {
+    redrawing.set(action, false);
+    reply = await ask(action);
+  } while (redrawing.get(action));
+  redrawing.delete(action);
+  if (!redrawing.size) byId("result").ariaBusy = "false";
+  show(reply);
+  if (reply.failed || "ready" in root.dataset) return;
   root.dataset.ready = "";
   setTimeout(act, 50, "self_test.start");
 }
 
-function show(reply, action) {
+function show(reply) {
   const focused = document.activeElement;
-  if (!reply.failed && byId("status").textContent.endsWith("%")) say("");
-  for (const [id, html] of Object.entries(reply.regions ?? {})) byId(id).innerHTML = html;
+  for (const [id, html] of Object.entries(reply.regions ?? {})) replace(byId(id), html);
   for (const [id, shows] of Object.entries(reply.shows ?? {})) byId(id).hidden = !shows;
   fill(reply.values ?? {});
   if (reply.opens) openDefinitions(reply.opens);
-  if (reply.view) showView(reply.view);
-  if (["logs.drop", "logs.example", "logs.step", "logs.cancel"].includes(action)) {
-    byId("reading").hidden = reply.progress === undefined;
-    byId("progress").value = reply.progress ?? 0;
-  }
+  showView(reply.view === wanted ? wanted : byId("log").hidden ? "paste" : "log");
+  if (reply.progress || reply.shows?.reading) byId("progress").value = reply.progress ?? 0;
+  if (reply.regions?.["files-problem"]) byId("files-problem").scrollIntoView({ block: "nearest" });
   if (reply.self_test) root.dataset.selfTest = reply.self_test;
-  if (reply.remember !== undefined) stored((storage) => storage.setItem(RATES_KEY, reply.remember));
   if (reply.download) saveFile(reply.download);
   if (reply.fragment) history.replaceState(null, "", `#${reply.fragment}`);
   if (reply.say) say(reply.say);
   if (reply.copy || reply.fragment) copy(reply.copy ?? location.href);
-  if (!focused.isConnected) refocus(focused);
+  if (focused.matches("button") && !focused.offsetParent) refocus(focused);
   if (reply.then) act(reply.then);
 }
 
+/** A folded table that the user opened stays open. */
+function replace(region, html) {
+  const isOpen = region.querySelector("details")?.open;
+  region.innerHTML = html;
+  if (isOpen) region.querySelector("details")?.setAttribute("open", "");
+}
+
+function clear(selector) {
+  for (const region of document.querySelectorAll(selector)) region.replaceChildren();
+}
+
+/** The view that is hidden keeps no figures: they are drawn anew when it comes back. */
 function showView(view) {
   const changes = byId("log").hidden !== (view !== "log");
   byId("log").hidden = view !== "log";
   byId("single").hidden = view === "log";
-  if (view !== "log") byId("log-report").replaceChildren();
-  if (changes && document.activeElement.name === undefined) byId("result").scrollIntoView({ block: "nearest" });
+  clear(view === "log" ? PASTE_FIGURES : "#log-report");
+  if (!changes || document.activeElement.matches("[name]:not(#log *)")) return;
+  const { top } = byId("result").getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) byId("result").scrollIntoView();
+}
+
+/** A Python that stopped has taken the log with it. */
+function closeLog() {
+  byId("back").hidden = byId("reading").hidden = true;
+  showView((wanted = "paste"));
 }
 
 /** A button that was drawn anew keeps the keyboard's place. */
 function refocus({ value, dataset }) {
-  const buttons = [...document.querySelectorAll("#result button")].filter((button) => button.offsetParent);
-  const alike = buttons.filter((b) => b.dataset.set === dataset.set && b.dataset.action === dataset.action);
-  (alike.find((button) => button.value === value) ?? alike[0] ?? buttons[0])?.focus();
+  const shown = [...document.querySelectorAll("#result :is(button, select)")].filter((b) => b.offsetParent);
+  const alike = shown.filter((b) => b.dataset.set === dataset.set && b.dataset.action === dataset.action);
+  (alike.find((button) => button.value === value) ?? alike[0] ?? shown[0])?.focus({ preventScroll: true });
 }
 
 function openDefinitions(names) {
@@ -114,13 +147,33 @@ function fill(values) {
   for (const control of controls()) if (control.name in values) control.value = values[control.name];
 }
 
+/** Whether the answer that was written into the page is still the one for its input. */
+function isAsBuilt() {
+  const { value, defaultValue } = byId("paste");
+  return !("ready" in root.dataset) && value === defaultValue && !document.querySelector("[name=provider]").value;
+}
+
 function explain(values = {}) {
   fill(values);
-  showView("paste");
-  if (!("ready" in root.dataset) && byId("paste").value !== answered) {
+  showView((wanted = "paste"));
+  if (!("ready" in root.dataset) && !isAsBuilt()) {
     byId("answer").textContent = "The answer will appear here as soon as Python has loaded.";
   }
   act("paste.explain");
+}
+
+/** What was said of the last paste does not hold for a new one. */
+function newPaste(values) {
+  const examples = byId("more-examples");
+  if (examples.selectedOptions[0].dataset.example !== values?.paste) examples.value = "";
+  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+  clear("#files-problem");
+  explain({ ...PER_PASTE, ...values });
+}
+
+function drop(files, value) {
+  wanted = "log";
+  act("logs.drop", { files, value });
 }
 
 function copy(text) {
@@ -138,29 +191,33 @@ function stored(use) {
 }
 
 function loadExample({ example, shown = "" }) {
-  explain({ ...PER_PASTE, paste: example, shown, provider: "" });
+  newPaste({ paste: example, shown, provider: "" });
+  if (!example) byId("paste").focus();
 }
 
 function openLink() {
   const link = new URLSearchParams(location.hash.slice(1));
-  const [cache, reasoning] = ["cache", "reasoning"].map((name) => link.get(name) ?? "");
-  explain(link.has("usage") ? { ...PER_PASTE, paste: link.get("usage"), cache, reasoning } : {});
+  if (!link.has("usage")) return explain(PER_PASTE);
+  const [paste, cache, reasoning] = ["usage", "cache", "reasoning"].map((name) => link.get(name) ?? "");
+  explain({ ...PER_PASTE, paste, cache, reasoning, shown: "", provider: "" });
 }
 
 addEventListener("input", ({ target }) => {
   if (target.type === "file") return;
   const action = target.closest("[data-on-input]")?.dataset.onInput;
   if (target.id === "more-examples") target.value && loadExample(target.selectedOptions[0].dataset);
-  else if (action === "paste.explain") explain(target.id === "paste" ? PER_PASTE : {});
+  else if (target.id === "paste") newPaste();
+  else if (action === "paste.explain") explain();
   else if (action) act(action);
 });
 
 addEventListener("change", ({ target }) => {
-  if (target.files?.length) act("logs.drop", { value: target.dataset.drop, files: chosenFiles(target) });
+  if (target.files?.length) drop(chosenFiles(target), target.dataset.drop);
 });
 
 addEventListener("click", ({ target }) => {
   const { dataset, value } = target.closest("button") ?? { dataset: {} };
+  wanted = dataset.view ?? wanted;
   if (dataset.action) act(dataset.action, { value });
   else if (dataset.set) explain({ [dataset.set]: value });
   else if (dataset.fill) explain(JSON.parse(dataset.fill));
@@ -177,10 +234,7 @@ addEventListener("drop", (event) => {
   root.classList.remove("dragging");
   if (!event.dataTransfer.types.includes("Files")) return;
   event.preventDefault();
-  droppedFiles(event.dataTransfer).then(
-    (files) => act("logs.drop", { files }),
-    (error) => say(`The dropped files cannot be read: ${error.message}`),
-  );
+  droppedFiles(event.dataTransfer).then(drop, (error) => say(`The dropped files cannot be read: ${error.message}`));
 });
 
 addEventListener("hashchange", openLink);

@@ -6,18 +6,26 @@ const EXTRAS = "extras.pack";
 const LIBRARY_FOLDER = "/lib/python3.14";
 const EMPTY_ZIP = Uint8Array.of(0x50, 0x4b, 5, 6, ...new Uint8Array(18));
 const EIO = 29;
+const READ_AHEAD = 16 << 20;
 
 const address = (name) => new URL(name, import.meta.url).href;
 const fetchFromHost = fetch;
 
 let pyodide, handle, extrasLoaded;
 let mounts = 0;
+let lastRead = {};
 let queue = boot().catch((error) => fail(`Python could not start: ${error.message}`));
 
 export function receive(ask) {
   queue = queue
     .then(() => answer(ask))
-    .catch((error) => fail(`Python stopped unexpectedly: ${error.message}`));
+    .catch((error) => fail(`Python stopped unexpectedly: ${causeOf(error)}`));
+}
+
+/** JSON that nests over a thousand deep fills the browser's stack before Python can refuse it. */
+function causeOf({ message }) {
+  if (!/call stack|too much recursion/.test(message)) return message;
+  return "the input nests too deeply for a browser. The llm-usage command names the line, and reads the rest.";
 }
 
 /** The page ends this worker when it hears of a failure, so nothing runs after one. */
@@ -72,6 +80,7 @@ async function boot() {
 
   const gc = pyodide.pyimport("gc");
   gc.freeze();
+  gc.set_threshold(50_000); // reading a log makes many objects and almost no cycles
   gc.enable();
 }
 
@@ -152,15 +161,6 @@ function mount(files) {
     return node;
   }
 
-  // The browser refuses a file that changed after it was chosen. That is an OSError, not a crash.
-  function read(...args) {
-    try {
-      return WORKERFS.stream_ops.read(...args);
-    } catch {
-      throw new FS.ErrnoError(EIO);
-    }
-  }
-
   for (const { path, file } of files) {
     const parts = path.split("/").filter((part) => !["", ".", ".."].includes(part));
     const name = parts.pop() ?? "unnamed";
@@ -168,4 +168,27 @@ function mount(files) {
     create(parent, name, file);
   }
   return folder;
+}
+
+/** Each trip to the browser for bytes is slow, so a file that is read in order is read ahead. */
+function read({ node: { contents: file } }, buffer, offset, length, position) {
+  if (position >= file.size) return 0;
+  const { start, end, ahead } = lastRead.file === file ? lastRead : {};
+  if (!(ahead && start <= position && position < end)) {
+    const ahead = position === end;
+    const bytes = bytesAt(file, position, ahead ? READ_AHEAD : length);
+    lastRead = { file, bytes, ahead, start: position, end: position + bytes.length };
+  }
+  const bytes = lastRead.bytes.subarray(position - lastRead.start).subarray(0, length);
+  buffer.set(bytes, offset);
+  return bytes.length;
+}
+
+function bytesAt(file, start, length) {
+  try {
+    return new Uint8Array(new FileReaderSync().readAsArrayBuffer(file.slice(start, start + length)));
+  } catch {
+    // The browser refuses a file that changed after it was chosen. That is an OSError, not a crash.
+    throw new pyodide.FS.ErrnoError(EIO);
+  }
 }

@@ -11,12 +11,13 @@ from normalizer.counting.wrong_sums import FIGURES
 from normalizer.counts import LABELS
 from normalizer.findings import equation, spell
 from normalizer.views.answer import share
-from normalizer.views.document import Document
+from normalizer.views.document import Document, Table
 from normalizer.views.picture import proportions
 
 TEMPLATES = Path(__file__).with_name("templates")
 # Only the page's wheel has this folder: compiling a template in the browser is slow.
 COMPILED_TEMPLATES = Path(__file__).with_name("compiled_templates")
+_LONG_WORD = 22  # past this, a name may break anywhere
 
 
 @cache
@@ -40,8 +41,10 @@ def environment() -> Environment:
         "FIGURES": FIGURES,
         "share": share,
         "proportions": proportions,
+        "width_of": _width_of,
     }
     made.tests["a"] = lambda block, kind: type(block).__name__ == kind
+    made.tests["long"] = lambda cell: _longest_word(cell) > _LONG_WORD
     return made
 
 
@@ -57,3 +60,18 @@ def standalone(document: Document) -> str:
 def _breakable(name: str) -> Markup:
     """A field's name that may wrap between its words, so that it is never cut."""
     return Markup("<wbr>").join(re.split(r"(?<=[_.])|(?<=[a-z])(?=[A-Z\[])", name))
+
+
+def _longest_word(text: str) -> int:
+    return max(map(len, text.split()), default=0)
+
+
+def _width_of(table: Table, most: int | None) -> int:
+    """About the narrowest that shows every figure whole, in the stylesheet's steps of 40 px."""
+    rows = [row for row in (*table.rows[:most], table.footer) if row]
+    pixels = 0.0
+    for index, (heading, *cells) in enumerate(zip(table.columns, *rows, strict=True)):
+        length = len if index in table.numeric else _longest_word
+        letters = max([_longest_word(heading.replace("-", " ")), *map(length, cells)])
+        pixels += 16 + 8.8 * min(letters, _LONG_WORD)
+    return min(max(5, round(pixels / 40 + 0.5)), 40)

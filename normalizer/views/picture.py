@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from normalizer.counting.wrong_sums import field_names
 from normalizer.counts import BUCKETS, Counts
+from normalizer.dialects.gather import gather
 from normalizer.dialects.registry import DIALECTS
 from normalizer.record import Usage
 from normalizer.views.document import Bar
@@ -18,6 +19,7 @@ class Bracket(Struct):
     name: str
     value: int
     columns: list[int]  # neighbouring buckets, by their index
+    counted: int | None = None  # what those buckets hold, where the pasted field says otherwise
 
 
 class Layer(Struct):
@@ -42,7 +44,13 @@ def layers(record: Usage, reported: set[str]) -> list[Layer]:
     found = []
     if own:
         roles = {role for role, column in _COLUMN.items() if BUCKETS[column] in reported}
-        lines = _lines(record, field_names(record), record.beside, roles)
+        names = field_names(record)
+        lines = _lines(record, names, record.beside, roles)
+        stated = gather(record.raw, own, [])
+        for role, name in names.items():
+            for bracket in (bracket for line in lines for bracket in line):
+                if bracket.name == name and stated.get(role, bracket.value) != bracket.value:
+                    bracket.value, bracket.counted = stated[role], bracket.value
         found.append(Layer(own.title, True, lines))
     for name, title in _REFERENCES.items():
         if name != record.dialect:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from typing import ClassVar
 
 import pytest
@@ -38,6 +38,10 @@ class Host:
         self._server.shutdown()
         self._server.server_close()
 
+    def close(self):
+        self.stop()
+        shutil.rmtree(self.folder)
+
 
 @pytest.fixture(scope="session")
 def dist(tmp_path_factory):
@@ -51,10 +55,7 @@ def make_host(tmp_path_factory):
     with ExitStack() as stack:
 
         def make(folder):
-            made = Host(folder, tmp_path_factory.mktemp("host"))
-            stack.callback(shutil.rmtree, made.folder)
-            stack.callback(made.stop)
-            return made
+            return stack.enter_context(closing(Host(folder, tmp_path_factory.mktemp("host"))))
 
         yield make
 
@@ -72,11 +73,11 @@ def chromium():
         yield playwright.chromium.launch(executable_path=browsers.find("chromium"))
 
 
-@pytest.fixture
-def new_page(chromium, host):
-    """Opens a blank page in a fresh profile. Options go to Playwright's `new_context`.
+@contextmanager
+def pages_of(chromium, host):
+    """Gives a function that opens a blank page in a fresh profile, with Playwright's options.
 
-    The test fails if a script throws, breaks the page's policy, or asks for another origin.
+    It fails at the end if a script threw, broke the page's policy, or asked for another origin.
     """
     faults = []
 
@@ -103,6 +104,23 @@ def new_page(chromium, host):
 
 
 @pytest.fixture
+def new_page(chromium, host):
+    with pages_of(chromium, host) as open_blank:
+        yield open_blank
+
+
+@pytest.fixture(scope="module")
+def shared(chromium, dist, tmp_path_factory):
+    """One loaded page for a module's tests that each set up all that they look at."""
+    host = Host(dist, tmp_path_factory.mktemp("host"))
+    with closing(host), pages_of(chromium, host) as open_blank:
+        page = open_blank(permissions=["clipboard-read", "clipboard-write"])
+        page.goto(host.url)
+        page.wait_for_selector("html[data-self-test]", state="attached")
+        yield page
+
+
+@pytest.fixture
 def open_page(new_page, host):
     """Opens the site and waits for Python: `open_page(color_scheme="dark", viewport=…)`."""
 
@@ -126,9 +144,12 @@ def axe():
     source = (NODE_MODULES / "axe-core" / "axe.min.js").read_text("utf-8")
 
     def violations(page):
-        page.evaluate(source)
+        if not page.evaluate("!!window.axe"):
+            page.evaluate(source)
         # Preloading would fetch the stylesheets again, for checks of media that we do not have.
-        found = page.evaluate("axe.run({preload: false})")["violations"]
+        found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")[
+            "violations"
+        ]
         return [(rule["id"], [node["html"] for node in rule["nodes"]]) for rule in found]
 
     return violations

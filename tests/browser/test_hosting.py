@@ -4,24 +4,15 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from selenium.webdriver.support.wait import WebDriverWait
 
+from tests.browser.using import KEPT_FOR_OFFLINE, USAGE, paste
 from tools import site
 from tools.archives import read_folder
-
-USAGE = '{"input_tokens": 731, "output_tokens": 7, "cache_read_input_tokens": 0}'
-KEPT_FOR_OFFLINE = """async () => {
-    while (!navigator.serviceWorker.controller) await new Promise((wake) => setTimeout(wake, 50));
-}"""
-
-
-def paste(page):
-    page.get_by_role("textbox", name=re.compile("^Usage")).fill(USAGE)
 
 
 def assert_answers(page):
     page.wait_for_selector("html[data-ready]", state="attached")
-    paste(page)
+    paste(page, USAGE)
     expect(page.locator("[data-bucket=input_fresh]")).to_have_text("731")
 
 
@@ -130,7 +121,7 @@ def test_a_failed_download_is_reported_and_tried_again(new_page, host, name, rea
     expect(page.locator("#status")).to_contain_text(reason)
     expect(page.locator("html[data-ready]")).to_have_count(0)
     hidden.rename(path)
-    paste(page)
+    paste(page, USAGE)
     expect(page.locator("[data-bucket=input_fresh]")).to_have_text("731")
 
 
@@ -159,16 +150,3 @@ def test_it_carries_the_licences_of_what_it_bundles(host):
     assert [name for name in bundled.split() if name not in titles] == []
     assert "Mozilla Public License Version 2.0" in text
     assert "PYTHON SOFTWARE FOUNDATION LICENSE" in text
-
-
-def test_firefox_answers_offline(firefox, host):
-    firefox.execute_script(f"return ({KEPT_FOR_OFFLINE})()")
-    host.stop()
-    firefox.get(f"{host.url}index.html")
-    firefox.find_element("css selector", "html[data-ready]")
-    boxes = firefox.find_elements("css selector", "textarea")
-    [box] = (box for box in boxes if box.accessible_name.startswith("Usage"))
-    box.clear()
-    box.send_keys(USAGE)
-    fresh = "return document.querySelector('[data-bucket=input_fresh]')?.textContent.trim()"
-    WebDriverWait(firefox, 20).until(lambda _: firefox.execute_script(fresh) == "731")

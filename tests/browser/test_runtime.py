@@ -15,7 +15,15 @@ START = """async (assets) => {
     window.python = start({ onProgress() {}, onFailure: (reason) => failures.push(reason) });
 }"""
 # The page imports none of these: they serve the command line and the cluster.
-NOT_FOR_THE_PAGE = ("click", "rich", "dask", "distributed", "multiprocessing", "normalizer")
+NOT_FOR_THE_PAGE = (
+    "click",
+    "rich",
+    "dask",
+    "distributed",
+    "multiprocessing",
+    "concurrent.futures.process",
+    "normalizer",
+)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from normalizer.views.page.messages import Ask, Reply
 if TYPE_CHECKING:
     from normalizer.views.cost import Costing
 
+_PLACES = ("inside", "beside")
 _EMPTY = "The box is empty. Paste a usage object, a reply or a stream, or pick an example."
 
 
@@ -26,9 +27,9 @@ class _Typed:
     def __init__(self, form: dict[str, str]) -> None:
         if not form.get("paste", "").strip():
             raise InputError(_EMPTY)
-        self.choice = convert(
-            {key: form.get(key) or None for key in ("cache", "reasoning")}, Choice
-        )
+        # A link can say anything here.
+        chosen = {key: form[key] for key in ("cache", "reasoning") if form.get(key) in _PLACES}
+        self.choice = convert(chosen, Choice)
         self.whole = read_paste(form["paste"], form.get("provider") or None, self.choice)
         number = form.get("request", "")
         opened = number.isdecimal() and 0 < int(number) <= len(self.whole.records) > 1
@@ -92,4 +93,6 @@ def share(ask: Ask) -> Reply:
 
     typed = _Typed(ask.form)
     say = "Copied a link. It carries only the counts."
+    if any(finding.level != "note" for finding in typed.answer.findings):
+        say += " A warning that rests on the rest of the text will not show there."
     return Reply(fragment=fragment(typed.paste, typed.choice), say=say)

@@ -1,27 +1,38 @@
 """The rate table as a grid to fill in: just the log's models, out of all that is remembered."""
 
 from fnmatch import fnmatchcase
+from os import urandom
 
-from msgspec import Struct
+import msgspec
 
-from normalizer.ledger.totals import Totals
-from normalizer.money.rate_sheet import COLUMNS, blank_table, read_rates
+from normalizer.errors import InputError
+from normalizer.money.rate_sheet import COLUMNS, read_rates
 from normalizer.money.rates import RATE_COLUMNS, STANDARD, Rates, without_date
 from normalizer.views.formats import csv_lines
 
 Row = dict[str, str]
-NAME = "The rate table"
+# Far more models than this is a damaged log, and its grid would stall the page.
+MOST_BLANK_ROWS = 200
 
 
-class Grid(Struct):
-    rows: list[Row] = []
-    others: list[Row] = []  # remembered, for models that this log does not use
+def read_remembered(text: str) -> list[Row]:
+    """Version 1 is a JSON list of rows, with each cell as it was typed, right or wrong."""
+    try:
+        rows = msgspec.json.decode(text or "[]", type=list[Row])
+    except msgspec.DecodeError:
+        raise InputError(
+            "The rates that this browser remembered are damaged. Enter or load them again."
+        ) from None
+    return [{"model": ""} | row for row in rows]
 
-    @classmethod
-    def drawn_up(cls, known: list[Row], totals: Totals) -> "Grid":
-        blanks = blank_table(totals)
-        rows = [row for row in known if any(_prices(row, blank) for blank in blanks)]
-        others = [row for row in known if row not in rows]
+
+class Grid:
+    def __init__(self, blanks: list[Row], known: list[Row]) -> None:
+        """`blanks` has a row for each model, tier and region in the log."""
+        self.blanks = blanks
+        rows = [row for row in known if self._is_for_the_log(row)]
+        self._others = [row for row in known if row not in rows]
+        self._written: list[Row] = []
         missing = [
             blank
             for blank in blanks
@@ -29,34 +40,71 @@ class Grid(Struct):
         ]
         used = {column for row in rows for column, text in row.items() if text}
         used |= {column for blank in blanks for column in blank}
-        return cls(_squared(rows + missing, used), others)
+        self.rows = [
+            {column: row.get(column, "") for column in COLUMNS if column in used}
+            for row in rows + missing[:MOST_BLANK_ROWS]
+        ]
+        self._rename()
 
-    def fill(self, form: dict[str, str]) -> None:
-        for index, row in enumerate(self.rows):
-            for column in row:
-                row[column] = form.get(f"rate.{index}.{column}", row[column])
+    def _rename(self) -> None:
+        # The cells' names start with this, so that what was typed in another grid never lands here.
+        self.name = f"rate-{urandom(4).hex()}"
+
+    def _is_for_the_log(self, row: Row) -> bool:
+        return any(_prices(row, blank) for blank in self.blanks)
+
+    @property
+    def columns(self) -> list[str]:
+        """What must be filled in comes first."""
+        return sorted(self.rows[0], key=lambda c: c not in ("model", *RATE_COLUMNS, "currency"))
+
+    @property
+    def known(self) -> list[Row]:
+        return [*filter(_is_filled, self.rows), *self._others]
+
+    def with_table(self, table: list[Row]) -> "Grid":
+        """A loaded table takes the place of the rows for the models that it prices."""
+        table = [*filter(_is_filled, table)]
+        models = {row["model"].lower() for row in table}
+        kept = [row for row in self.rows if not any(_prices(new, row) for new in table)]
+        kept += (row for row in self._others if row["model"].lower() not in models)
+        return Grid(self.blanks, [*table, *filter(_is_filled, kept)])
+
+    def fill(self, form: dict[str, str]) -> bool:
+        """Take in what is typed. Returns whether that changed anything."""
+        before = self.rows
+        self.rows = [
+            {key: form.get(f"{self.name}.{index}.{key}", text) for key, text in row.items()}
+            for index, row in enumerate(before)
+        ]
+        return self.rows != before
 
     def add_row(self, after: int) -> None:
         row = self.rows[after]
         same = ("model", "provider", "tier", "region", "currency")
         self.rows.insert(after + 1, {key: text if key in same else "" for key, text in row.items()})
+        self._rename()
 
     def rates(self) -> Rates | None:
         """None while no rate is filled in. Lines in a message are those of the grid."""
-        return read_rates(self.csv(), NAME) if any(map(_is_filled, self.rows)) else None
+        return read_rates(self.csv(), "The rate table") if any(map(_is_filled, self.rows)) else None
 
     def csv(self) -> str:
         return "".join(csv_lines(self.rows))
 
-    def to_remember(self) -> str:
-        rows = [row for row in (*self.rows, *self.others) if _is_filled(row)]
-        return "".join(csv_lines(_squared(rows, {column for row in rows for column in row})))
-
-
-def _squared(rows: list[Row], columns: set[str]) -> list[Row]:
-    return [
-        {column: row.get(column, "") for column in COLUMNS if column in columns} for row in rows
-    ]
+    def to_remember(self, remembered: list[Row]) -> str:
+        """Another tab may have added models to `remembered` since this grid was drawn up."""
+        known = self.known
+        models = {row["model"].lower() for row in known}
+        added = [
+            row
+            for row in remembered
+            if row["model"].lower() not in models
+            and row not in self._written
+            and not self._is_for_the_log(row)
+        ]
+        self._written += (row for row in self.rows if row not in self._written)
+        return msgspec.json.encode(known + added).decode()
 
 
 def _is_filled(row: Row) -> bool:
@@ -68,5 +116,5 @@ def _terms(row: Row) -> tuple[str, str]:
 
 
 def _prices(row: Row, wanted: Row) -> bool:
-    name, model = row["model"].lower(), wanted["model"].lower()
+    name, model = row["model"].strip().lower(), wanted["model"].lower()
     return name in (model, without_date(model)) or ("*" in name and fnmatchcase(model, name))

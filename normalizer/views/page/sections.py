@@ -8,7 +8,6 @@ from normalizer.errors import InputError
 from normalizer.money.allocate import Basis
 from normalizer.money.period import Period, read_day, read_zone
 from normalizer.money.rates import Rates
-from normalizer.money.statements.load import load_statement
 from normalizer.views.bills import allocate_log, compare_logs, reconcile_log
 from normalizer.views.document import Result
 from normalizer.views.html import render
@@ -29,31 +28,30 @@ def _keys(form: Form, *names: str) -> list[str]:
 
 def _report(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
     by, period = _keys(form, "by", "then_by"), _period(form)
-    if desk.log is None:
-        return None
     return report_result(desk.log.totals(rates, period, by), by, rates, period, charts=True)
 
 
 def _reconcile(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
-    if desk.log is None or not desk.statements:
+    if desk.statement is None:
         return None
-    statement = load_statement(desk.statements, desk.skus)
-    return reconcile_log(desk.log.log, statement, rates, _period(form))
+    if isinstance(desk.statement, InputError):
+        raise InputError(str(desk.statement))
+    return reconcile_log(desk.log.log, desk.statement, rates, _period(form))
 
 
 def _compare(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
     by, period, split = _keys(form, "compare_by"), _period(form), read_day(form.get("split", ""))
     if not split and not desk.later:
         return None
-    logs = [
-        log.totals(rates, period, by) for log in (desk.log, None if split else desk.later) if log
-    ]
+    if split and desk.later:
+        raise InputError("A later log is loaded. Clear the date to compare the two logs.")
+    logs = [log.totals(rates, period, by) for log in desk.logs]
     return compare_logs(logs, split, by, rates, period)
 
 
 def _allocate(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
     by, period = _keys(form, "allocate_by"), _period(form)
-    if desk.log is None or not form.get("amount", "").strip():
+    if not form.get("amount", "").strip():
         return None
     basis: Basis = convert(form.get("basis"), Basis)
     return allocate_log(

@@ -1,0 +1,96 @@
+"""Every main state: accessible, within the window, and with each figure whole."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.using import LOG, drop, line, paste, press, saved, settled, verdict
+
+HUGE = line(3, "a" * 90, "m" * 90, 999_999_999_999 // 2, 222_222_222_222, 444_444_444_444)
+# Numbers that take two lines, or that reach past the box that holds them.
+BROKEN_FIGURES = r"""() => {
+    const broken = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    for (let node; (node = texts.nextNode()); ) {
+        const parent = node.parentElement;
+        if (!parent.checkVisibility() || parent.closest("textarea, #self-test")) continue;
+        const holder = parent.closest(".bucket, .layer li, .scroll, .card, body");
+        const box = holder.getBoundingClientRect();
+        for (const found of node.data.matchAll(/\d+([,.]\d+)+/g)) {
+            const range = new Range();
+            range.setStart(node, found.index);
+            range.setEnd(node, found.index + found[0].length);
+            const lines = [...range.getClientRects()].filter(({width}) => width);
+            if (lines.length > 1 || lines[0]?.right > box.right) broken.push(found[0]);
+        }
+    }
+    return broken;
+}"""
+
+
+def cost_and_self_test(page):
+    press(page, "Cache counted twice")
+    page.evaluate(
+        "document.querySelectorAll(':is(#more, #self-test) details').forEach((d) => d.open = true)"
+    )
+    page.get_by_label("Input rate").fill("2")
+    page.get_by_label("Output rate").fill("10")
+    page.get_by_label("another number").fill("22500")
+
+
+def log(page):
+    drop(page, {"log.jsonl": LOG + HUGE + "{cut\n"})
+    verdict(page).to_contain_text("4 requests")
+
+
+def month(page):
+    press(page, "A month with a migration")
+    verdict(page).to_contain_text("2,466 requests")
+    page.evaluate("document.querySelectorAll('#log details').forEach((d) => d.open = true)")
+
+
+STATES = {
+    "answer": lambda page: press(page, "Hidden compaction"),
+    "choice": lambda page: paste(page, "input_tokens: 900, cached_tokens: 400, output_tokens: 5"),
+    "contradiction": lambda page: press(page, "Counts that contradict"),
+    "twelve digits": lambda page: paste(page, HUGE),
+    "several": lambda page: paste(page, LOG + HUGE),
+    "refusal": lambda page: paste(page, "{}"),
+    "log": log,
+    "month": month,
+    "cost and self-test": cost_and_self_test,
+}
+
+
+def assert_looks_right(page, axe):
+    for width, schemes in ((1400, ("light", "dark")), (1024, ()), (360, ("light", "dark"))):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate(BROKEN_FIGURES) == [], width
+        for scheme in schemes:
+            page.emulate_media(color_scheme=scheme)
+            assert axe(page) == [], (width, scheme)
+
+
+@pytest.mark.parametrize("state", STATES)
+def test_a_state(shared, axe, state):
+    STATES[state](shared)
+    settled(shared)
+    assert_looks_right(shared, axe)
+
+
+def test_a_saved_report(shared, new_page, axe):
+    month(shared)
+    page = new_page()
+    page.set_content(saved(shared, "report.html"))
+    expect(page.locator(".verdict")).to_contain_text("costing $311.71")
+    assert_looks_right(page, axe)
+
+
+def test_the_keyboard_reaches_the_box_the_files_and_the_examples_in_order(page):
+    names = []
+    for _ in range(6):
+        page.keyboard.press("Tab")
+        names.append(page.locator(":focus").evaluate("(at) => (at.labels[0] ?? at).textContent"))
+    assert names == [
+        *("Clear", "Usage object, stream or log", "Files…", "Folder…"),
+        *("Cache counted twice", "Cache dropped"),
+    ]
