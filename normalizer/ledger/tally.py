@@ -87,7 +87,9 @@ def _rank(row: Row) -> tuple[Any, ...]:
     return (
         finality(provisional, row.fresh, row.read, row.write, row.visible, row.reasoning),
         row.kind >> TELLING_SHIFT,
-        (row.time is not None, -abs(row.time or 0), len(row.details or ()), row.read, row.kind),
+        (row.time is not None, -abs(row.time or 0)),
+        (row.read, row.kind, sorted(row.details.items()) if row.details else []),
+        row.rare.problems if row.rare else (),
     )
 
 
