@@ -35,13 +35,8 @@ def normalize(
     """
     record = None
     if type(response) is dict and not (cache or reasoning):
-        habits = habits_for(tuple(response), provider, model)
-        for shortcut in habits.shortcuts:
-            if record := shortcut(response):
-                break
-        else:
-            record = _lone_request(response, provider, model)
-            habits.missed(response)
+        record = habits_for(tuple(response), provider, model).recall(response)
+        record = record or _lone_request(response, provider, model)
     record = record or _only_request(response, provider, Choice(cache, reasoning), model)
     record.request_id = request_id or record.request_id
     for problem in record.problems:

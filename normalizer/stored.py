@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -48,26 +49,25 @@ class Record(msgspec.Struct, kw_only=True):
     siblings: dict[str, Any] = {}
 
 
-COLUMNS = Record.__struct_fields__
-_SHARED = [name for name in COLUMNS if name not in (MARK, "findings")]
+_SHARED = [name for name in Record.__struct_fields__ if name not in (MARK, "findings")]
+_shared_of = attrgetter(*_SHARED)
 
 
-def to_stored(usage: Usage, findings: list[Finding] | None = None) -> dict[str, Any]:
-    """Plain JSON values. The wrong sums follow from the counts, so by default none are saved."""
-    shared = {name: getattr(usage, name) for name in _SHARED}
-    shared |= {name: _without_text(shared[name]) for name in ("raw", "siblings")}
-    record = Record(**shared, findings=usage.problems if findings is None else findings)
-    stored: dict[str, Any] = msgspec.to_builtins(record, enc_hook=str)
-    return stored
+def to_stored(usage: Usage, findings: list[Finding] | None = None) -> Record:
+    """The wrong sums follow from the counts, so by default they are not saved."""
+    record = Record(**dict(zip(_SHARED, _shared_of(usage), strict=True)))
+    record.findings = usage.problems if findings is None else findings
+    record.raw, record.siblings = _without_text(usage.raw), _without_text(usage.siblings)
+    return record
 
 
 def _without_text(value: Any, key: str = "") -> Any:
     """A usage object, less any prompt, reply or secret that a logger has put into it."""
     if isinstance(value, dict):
-        return {name: _without_text(inner, str(name)) for name, inner in value.items()}
+        return {k: v if type(v) is int else _without_text(v, str(k)) for k, v in value.items()}
     if isinstance(value, list):
         return [_without_text(inner, key) for inner in value]
-    is_text = isinstance(value, str) and not _NUMBER.fullmatch(value) and not _WORD_KEYS.search(key)
+    is_text = isinstance(value, str) and not _WORD_KEYS.search(key) and not _NUMBER.fullmatch(value)
     return "(text)" if is_text else value
 
 

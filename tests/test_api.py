@@ -113,7 +113,7 @@ def test_shortcuts_give_exactly_the_ordinary_record():
     for make in replies():
         for number in range(160):
             normalize(reply := make(rng, number))
-        assert habits_for(tuple(reply), None, None).shortcuts
+        assert any(habits_for(tuple(reply), None, None).recall(make(rng, 0)) for _ in range(20))
         for number in range(120):
             reply = mutated(rng, make(rng, number))
             assert outcome(normalize, reply) == outcome(ordinary, reply), reply

@@ -1,4 +1,4 @@
-"""Files that a release wrote open whole. Add to tests/released/ for a new version; never edit it."""
+"""Files that a release wrote open whole. Those in tests/released/ are never edited."""
 
 import json
 from pathlib import Path

@@ -40,7 +40,7 @@ class Request(Struct):
     summed: bool = False
     kin: Kin | None = None
     earlier: list[View] = []  # the stream's snapshots that were merged into this one
-    stored: Usage | None = None  # a record that this tool wrote
+    stored: Usage | None = None  # a record that is already counted, such as a saved one
     fault: str | None = None  # why this entry of a list cannot be read
     line: int = 0
 

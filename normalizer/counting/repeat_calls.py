@@ -34,16 +34,21 @@ class Habits:
 
     def __init__(self, provider: str | None, model: str | None) -> None:
         self.provider, self.model = provider, model
-        self.shortcuts: list[Callable[[Any], Usage | None]] = []
+        self._shortcuts: list[Callable[[Any], Usage | None]] = []
         self._taught: dict[Lesson, dict[tuple[Any, ...], Usage]] = {}
         self._misses, self._patience = 0, CALLS_PER_LESSON
 
-    def missed(self, reply: dict[str, Any]) -> None:
+    def recall(self, reply: dict[str, Any]) -> Usage | None:
+        """The record, if a shortcut fits. Every so often, a reply that none fits is studied."""
+        for shortcut in self._shortcuts:
+            if record := shortcut(reply):
+                return record
         self._misses += 1
         if self._misses >= self._patience:
             self._misses = 0
             if not self._study(reply):
                 self._patience *= 2
+        return None
 
     def _study(self, reply: dict[str, Any]) -> bool:
         if not (found := learn(reply, self.provider, self.model)):
@@ -62,7 +67,7 @@ class Habits:
             if len(self._taught) >= MOST_LESSONS:
                 return False
             self._taught[lesson] = {}
-            self.shortcuts.append(_compiled(lesson, outcome, self._taught[lesson]))
+            self._shortcuts.append(_compiled(lesson, outcome, self._taught[lesson]))
         taught = self._taught[lesson]
         if len(taught) < 1_000:
             taught[pinned] = Usage(tags=record.tags, **{key: getattr(record, key) for key in _LIKE})

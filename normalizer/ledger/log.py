@@ -192,7 +192,9 @@ def _cells(parts: list[Sums], kinds: dict[int, Kind], grain: Grain) -> list[Cell
         for key, numbers in part.items():
             add_to(sums, (alias[key[0]], key[1] or 0, *key[2:]), numbers)
     cells = []
-    for (number, slot, *needs), (requests, *numbers) in sorted(sums.items()):
+    for (number, slot, *needs), (requests, *numbers) in (
+        (key, sums.pop(key)) for key in sorted(sums)
+    ):
         shares = []
         for index, model in enumerate(kinds[number].models):
             band, _, _, names = needs[4 * index : 4 * index + 4]

@@ -69,4 +69,9 @@ def local_runner(workers: int) -> Iterator[Runner]:
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    gc.disable()  # reading makes no cycles to speak of
+    collect_garbage_seldom()
+
+
+def collect_garbage_seldom() -> None:
+    """A log makes millions of objects and hardly any cycles, so looking is mostly waste."""
+    gc.set_threshold(500_000, 50, 1_000)

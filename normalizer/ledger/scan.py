@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from normalizer.containers.request import Request
 from normalizer.containers.sequence import Sequence
 from normalizer.containers.tables import read_table
+from normalizer.counting.repeat_calls import habits_for
 from normalizer.counting.requests import count
 from normalizer.counting.snapshots import final, streams
 from normalizer.errors import InputError
@@ -140,7 +141,7 @@ class Scanner:
         if text.isspace():
             return
         try:
-            requests = [r for value in values_in(text) for r in self._sequence.read(value, line)]
+            requests = [r for value in values_in(text) for r in self._requests_in(value, line)]
         except InputError as error:
             self._unreadable(line, str(error))
             return
@@ -148,6 +149,13 @@ class Scanner:
         if not any(request.is_call or request.fault for request in requests):
             self.summary.lines.not_usage += 1
         self._count(requests)
+
+    def _requests_in(self, value: Any, line: int) -> list[Request]:
+        # Whole records are beyond the shortcuts for rows, but not those of `normalize`.
+        is_wanted_whole = self.keep and isinstance(value, dict)
+        if is_wanted_whole and (record := habits_for(tuple(value), None, None).recall(value)):
+            return [Request([], stored=record, line=line)]
+        return self._sequence.read(value, line)
 
     def _count(self, requests: list[Request]) -> None:
         found = []

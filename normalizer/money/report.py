@@ -21,23 +21,19 @@ class Row(Struct):
     requests: int = 0
     counts: Counts = field(default_factory=Counts)
     cost: Decimal | None = None  # of what could be priced; None if nothing could
-    cost_by_bucket: dict[str, Decimal] = {}  # every key of COSTS, or none when `cost` is None
+    cost_by_bucket: dict[str, Decimal] = {}  # every key of COSTS, if asked for and `cost` is known
     unpriced_requests: int = 0  # requests of which any part is unpriced
     complete: bool = True  # `cost` covers all of `counts`
 
-    def add(self, counts: Counts, priced: Price) -> None:
+    def add(self, counts: Counts, priced: Price, by_bucket: bool) -> None:
         self.counts.add(counts)
         if priced.unpriced:
             self.complete = False
         if priced.amount is None:
             return
-        if self.cost is None:
-            self.cost, self.cost_by_bucket = priced.amount, priced.by_bucket.copy()
-            return
-        self.cost = EXACT.add(self.cost, priced.amount)
-        for name, amount in priced.by_bucket.items():
-            if amount is not ZERO:
-                self.cost_by_bucket[name] = EXACT.add(self.cost_by_bucket[name], amount)
+        self.cost = priced.amount if self.cost is None else EXACT.add(self.cost, priced.amount)
+        for name, amount in priced.by_bucket.items() if by_bucket else ():
+            self.cost_by_bucket[name] = EXACT.add(self.cost_by_bucket.get(name, ZERO), amount)
 
 
 class Omission(Struct):
@@ -66,9 +62,12 @@ class Report(Struct):
     cache_hit_rate: Decimal | None  # cache reads as a fraction of all input
     cache_saving: Decimal | None  # negative where the writes cost more than the reads saved
     cache_saving_omits: int  # requests that used the cache, and whose saving is unknown
+    pool: list[Cell]  # the range's cells, summed as far as their rates allow
 
 
-def report(totals: Totals, by: Sequence[str], rates: Rates | None, period: Period) -> Report:
+def report(
+    totals: Totals, by: Sequence[str], rates: Rates | None, period: Period, by_bucket: bool = True
+) -> Report:
     """Group and price a log. Its cells must be at least as fine as `period.grain` asks."""
     known = group_keys(totals)
     for key in by:
@@ -76,12 +75,12 @@ def report(totals: Totals, by: Sequence[str], rates: Rates | None, period: Perio
             raise InputError(f"No record has {key!r}. Group by any of: {', '.join(known)}.")
     selection = select(totals.cells, period)
     pool = pooled(selection.inside, rates)
-    (total,) = _group(pool, (), rates, period) or [Row()]
+    (total,) = _group(pool, (), rates, period, by_bucket) or [Row()]
     unpriced, notes = _omissions(pool, rates)
     counts = total.counts
     return Report(
         tuple(by),
-        _group(selection.inside, by, rates, period),
+        _group(selection.inside, by, rates, period, by_bucket),
         total,
         rates.currency if rates else None,
         unpriced,
@@ -90,6 +89,7 @@ def report(totals: Totals, by: Sequence[str], rates: Rates | None, period: Perio
         _left_out(selection.undated),
         Decimal(counts.input_cache_read) / counts.total_input if counts.total_input else None,
         *cache_saving(pool, rates),
+        pool,
     )
 
 
@@ -99,7 +99,9 @@ def group_keys(totals: Totals) -> list[str]:
     return [*KEYS, *sorted(tags.difference(KEYS))]
 
 
-def _group(cells: list[Cell], by: Sequence[str], rates: Rates | None, period: Period) -> list[Row]:
+def _group(
+    cells: list[Cell], by: Sequence[str], rates: Rates | None, period: Period, by_bucket: bool
+) -> list[Row]:
     rows: dict[Keys, Row] = {}
     for cell in cells:
         prices = share_prices(rates, cell)
@@ -107,7 +109,7 @@ def _group(cells: list[Cell], by: Sequence[str], rates: Rates | None, period: Pe
             keys = tuple([group_key(cell, share, key, period) for key in by])
             if (row := rows.get(keys)) is None:
                 row = rows[keys] = Row(keys)
-            row.add(share.counts, priced)
+            row.add(share.counts, priced, by_bucket)
             if priced is prices[0]:
                 row.requests += cell.requests
                 if any(part.unpriced for part in prices):

@@ -10,7 +10,7 @@ from normalizer.counts import Counts
 from normalizer.ledger.totals import Cell, Share, Totals
 from normalizer.money.miscounts import MISCOUNTS
 from normalizer.money.period import DayCell, Period, select
-from normalizer.money.pricing import ZERO, Price, charges, price
+from normalizer.money.pricing import ZERO, Price, price
 from normalizer.money.rates import EXACT, Rates
 
 
@@ -77,7 +77,7 @@ def pooled(cells: list[Cell], rates: Rates | None) -> list[Cell]:
     for cell in cells:
         kind = replace(cell.kind, tags=()) if cell.kind.tags else cell.kind
         # Cells that need different rates stay apart, so that unpriced requests are counted exactly.
-        needs = [(s.model, s.size, *[c[1] for c in charges(s.counts)]) for s in cell.shares]
+        needs = [(s.size, *map(bool, s.counts.buckets), *s.counts.details) for s in cell.shares]
         when = cell.time if cell.time is None or isinstance(cell, DayCell) else era(cell.time)
         key = type(cell), kind, when, *needs
         if (pool := pools.get(key)) is None:

@@ -1,6 +1,6 @@
 """One description of a result, which the terminal, Markdown and HTML each lay out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -76,6 +76,6 @@ class Result(Struct):
 
     document: Callable[[], Document]
     data: Callable[[], dict[str, Any]]
-    sheet: Callable[[], list[dict[str, Cell]]]
+    sheet: Callable[[], Iterable[dict[str, Cell]]]
     sound: bool
     alerts: list[Notice] = []  # what a reader of the bare sheet must still be told

@@ -32,16 +32,34 @@ def decimal_text(amount: Decimal) -> str:
     return text.rstrip("0").removesuffix(".") if "." in text else text
 
 
+def json_line(data: Any) -> str:
+    """For data that holds no money."""
+    return printable(_encode(data).decode())
+
+
 def to_json(data: Any, indent: int = 2) -> str:
-    text = printable(_encode(_with_decimal_texts(data)).decode())
+    text = json_line(_with_decimal_texts(data))
     return msgspec.json.format(text, indent=indent) if indent and "\\u" not in text else text
+
+
+def json_parts(data: dict[str, Any]) -> Iterator[str]:
+    """An object with one line for each row, so that a million rows are never held as text."""
+    for index, (key, value) in enumerate(data.items()):
+        yield f'{"," if index else "{"}\n  "{key}": '
+        if isinstance(value, (list, Iterator)):
+            yield "["
+            yield from (f"{',' * bool(n)}\n    {to_json(row, 0)}" for n, row in enumerate(value))
+            yield "]"
+        else:
+            yield to_json(value, 0)
+    yield "\n}\n"
 
 
 def _with_decimal_texts(data: Any) -> Any:
     if isinstance(data, msgspec.Struct):
         data = msgspec.structs.asdict(data)
     if isinstance(data, dict):
-        return {key: _with_decimal_texts(value) for key, value in data.items()}
+        return {k: v if type(v) in (int, str) else _with_decimal_texts(v) for k, v in data.items()}
     if isinstance(data, list):
         return [_with_decimal_texts(value) for value in data]
     return decimal_text(data) if isinstance(data, Decimal) else data
@@ -62,10 +80,12 @@ def csv_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
 
 
 def _cell(value: Any) -> Any:
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, Decimal):
         return decimal_text(value)
     if isinstance(value, (dict, list, tuple)):
-        return to_json(value, 0) if value else ""
+        return json_line(value) if value else ""
     if isinstance(value, str):
         return f"'{printable(value)}" if value.lstrip().startswith(_FORMULA) else printable(value)
     return str(value).lower() if isinstance(value, bool) else value

@@ -1,5 +1,6 @@
 """A log's report, for people and for programs."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -21,7 +22,8 @@ NO_VALUE = "(none)"
 def report_result(
     totals: Totals, by: list[str], rates: Rates | None, period: Period, *, charts: bool
 ) -> Result:
-    found = report(totals, by, rates, period)
+    found = report(totals, by, rates, period, by_bucket=False)
+    pooled = Totals(found.pool, totals.duplicates)
     alerts = log_notices(totals) + _gaps(found, rates)
 
     def document() -> Document:
@@ -29,7 +31,7 @@ def report_result(
         if charts:
             blocks.append(found.total.counts)
             blocks += over_time(report(totals, ["day"], rates, period))
-        blocks += [_table(found, rates), *_what_ifs(totals, found, rates, period)]
+        blocks += [_table(found, rates), *_what_ifs(pooled, found, rates, period)]
         lines = [accounting(totals), *_cache(found)]
         return Document("Usage report", _headline(found, rates), lines, blocks)
 
@@ -40,7 +42,7 @@ def report_result(
             for item in (found.unpriced if rates else ())
         ]
         return {
-            "rows": [_fields(row, by) for row in found.rows],
+            "rows": (_fields(row, by) for row in found.rows),
             "total": _fields(found.total, []),
             "findings": [*totals.flags, *unpriced],
             "currency": found.currency,
@@ -50,11 +52,11 @@ def report_result(
             "undated": found.undated,
             "cache_hit_rate": found.cache_hit_rate,
             "cache_saving": found.cache_saving,
-            "mistakes": what_ifs(totals, rates, period),
+            "mistakes": what_ifs(pooled, rates, period),
         }
 
-    def sheet() -> list[dict[str, Cell]]:
-        return [_fields(row, by) | {"currency": found.currency} for row in found.rows]
+    def sheet() -> Iterator[dict[str, Cell]]:
+        return (_fields(row, by) | {"currency": found.currency} for row in found.rows)
 
     return Result(document, data, sheet, is_sound(totals), alerts)
 

@@ -1,6 +1,5 @@
 """The commands. Each imports what only it needs, so that the others start quickly."""
 
-import gc
 import io
 import sys
 from datetime import date
@@ -8,13 +7,21 @@ from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import click
+from msgspec import to_builtins
 
 from normalizer.counting.placing import Choice, Place
 from normalizer.errors import InputError
-from normalizer.ledger.runners import WorkerError
+from normalizer.ledger.runners import WorkerError, collect_garbage_seldom
 from normalizer.money.allocate import Basis
 from normalizer.views.document import Notice, Notices
-from normalizer.views.formats import csv_lines, printable, text_lines, to_json, to_markdown
+from normalizer.views.formats import (
+    csv_lines,
+    json_line,
+    printable,
+    text_lines,
+    to_json,
+    to_markdown,
+)
 from normalizer.views.report import accounting, is_sound, log_notices, report_result
 from normalizer.views.terminal.inputs import (
     FILE,
@@ -113,7 +120,8 @@ def records(paths: tuple[str, ...], form: str | None, output: Path | None) -> in
         require_requests(totals)
         stored = map(to_stored, found)
         as_csv = form == "csv" or (not form and output and output.suffix.lower() == ".csv")
-        write(csv_lines(stored) if as_csv else (f"{to_json(row, 0)}\n" for row in stored), output)
+        lines = (f"{json_line(record)}\n" for record in stored)
+        write(csv_lines(map(to_builtins, stored)) if as_csv else lines, output)
     tell([Notice("note", accounting(totals)), *log_notices(totals)])
     return not is_sound(totals)
 
@@ -233,7 +241,7 @@ def self_test(every: bool) -> int:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(200_000)  # a log makes millions of objects, and no cycles
+    collect_garbage_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from normalizer.views.document import Notice, Result
-from normalizer.views.formats import csv_lines, notice_lines, text_lines, to_json
+from normalizer.views.formats import csv_lines, json_parts, notice_lines, text_lines
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 
@@ -73,9 +73,7 @@ def deliver(result: Result, form: str, output: Path | None) -> int:
 
         write([standalone(result.document())], output)
     else:
-        write(
-            csv_lines(result.sheet()) if form == "csv" else [to_json(result.data()), "\n"], output
-        )
+        write(csv_lines(result.sheet()) if form == "csv" else json_parts(result.data()), output)
         tell(result.alerts)
     return 0 if result.sound else 1
 
