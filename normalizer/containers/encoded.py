@@ -7,7 +7,7 @@ from normalizer.errors import InputError
 from normalizer.reading.paste import read_text
 
 _HOLDS_USAGE = re.compile(
-    r"""(?:usage\w*|_tokens|Tokens|TokenCount|eval_count|billed_units)["']?\s?[:=]\s?[{\d]|usage=\w+\("""
+    r"""(?:usage\w{0,9}|_tokens|Tokens|TokenCount|eval_count|billed_units)["']?\s?[:=]\s?[{\d]|usage=\w{1,60}\("""
 )
 _STREAM = ("data:", "event:")
 

@@ -11,6 +11,7 @@ from normalizer.dialects.plain import INPUT_ONLY, PLAIN
 from normalizer.dialects.registry import choose, detect
 from normalizer.dialects.table import Dialect
 from normalizer.dialects.vercel import VERCEL_5
+from normalizer.reading.objects import SCALARS
 
 _METERS = ("seconds", "cost", "cost_in_usd_ticks")
 
@@ -45,11 +46,14 @@ def flat_views(node: Node, layout: Layout) -> list[View]:
     if dialect is None:
         return []
     known, alike = count_keys(tuple(node), dialect)
+    # With nothing of an envelope about it, it is the usage object itself, unknown fields and all.
     bare = layout.facts.keys() <= {"tier"} and not layout.is_reply
     usage = {
         key: value
         for key, value in node.items()
-        if key in known or ((bare or key in alike) and _is_numeric(value, key in alike))
+        if key in known
+        or (key in alike and _is_numeric(value))
+        or (bare and isinstance(value, SCALARS if key in layout.tag_keys else (int, float)))
     }
     if _is_blank(usage):
         return []
@@ -78,12 +82,10 @@ def _is_blank(usage: Node) -> bool:
     return all(value is None for _, value in usage.items())
 
 
-def _is_numeric(value: Any, loosely: bool = True) -> bool:
+def _is_numeric(value: Any) -> bool:
     if isinstance(value, str):
-        return loosely and value.isdecimal()
-    return isinstance(value, (int, float)) or (
-        loosely and (value is None or isinstance(value, dict))
-    )
+        return value.isdecimal()
+    return value is None or isinstance(value, (int, float, dict))
 
 
 def _siblings(dialect: Dialect, owner: Node) -> Node:

@@ -68,7 +68,8 @@ _FACT_PATHS = {
     for fact, paths in _FACTS.items()
 }
 _FACT_KEYS = {path[0] for paths in _FACT_PATHS.values() for path in paths if len(path) == 1}
-_NO_CALLS = CONTENT_KEYS | LATE_KEYS | TAG_HOLDERS | _RESTATING_KEYS
+_UNOPENED = CONTENT_KEYS | LATE_KEYS
+_NO_CALLS = _UNOPENED | TAG_HOLDERS | _RESTATING_KEYS
 _NEVER_TAGS = (
     _FACT_KEYS
     | CONTENT_KEYS
@@ -93,7 +94,9 @@ _NAMES_A_LABEL = re.compile(
     r"^(?!(gen_ai|llm|ai)\.).*(team|[^a-z]id|name|alias|version|type|source|language)$",
     re.IGNORECASE,
 )
-_STRAY_COUNT = re.compile(r"(cach|reason|thought|think).*tokens?$|tokens?_?details$", re.IGNORECASE)
+_STRAY_COUNT = re.compile(
+    r"(cach|reason|thought|think).{0,40}tokens?$|tokens?_?details$", re.IGNORECASE
+)
 _FAMILIES = (("gen_ai.usage.", "llm.usage."), ("llm.token_count.",), ("ai.usage.",), ("usage.",))
 _REPLY_SETTINGS = _words(
     """status background store temperature top_p top_logprobs truncation tool_choice
@@ -137,7 +140,7 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
         dialects=candidates(keys),
         families=tuple(f for f in _FAMILIES if any(str(key).startswith(f) for key in keys)),
         usage_keys=frozenset(key for key in keys if fold(key) in USAGE_KEYS),
-        unopened=frozenset(key for key in keys if fold(key) in CONTENT_KEYS | LATE_KEYS),
+        unopened=frozenset(key for key in keys if fold(key) in _UNOPENED),
         strays=tuple(key for key in keys if _STRAY_COUNT.search(str(key))),
         may_list_calls=frozenset(key for key in keys if fold(key) not in _NO_CALLS),
         late=frozenset(

@@ -57,7 +57,7 @@ class Sequence:
             if view.dialect.name == "bedrock-metrics":
                 stream.views.append(view)
             else:
-                stream.earlier = [*(stream.earlier or stream.views[:1]), view]
+                stream.earlier += [view] if stream.earlier else [stream.views[0], view]
                 stream.views[0] = View(MESSAGES, _overlay(stream, view.usage))
         return []
 

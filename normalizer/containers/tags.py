@@ -1,11 +1,12 @@
 """A wrapper's other fields, as tags. Prompts, replies and secrets are kept out, by key or look."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 from zlib import crc32
 
-from normalizer.containers.layout import TAG_HOLDERS, fold, may_be_tag
+from normalizer.containers.layout import TAG_HOLDERS, count_keys, fold, may_be_tag
 from normalizer.containers.request import Node, Request
 from normalizer.reading.objects import SCALARS
 
@@ -24,7 +25,8 @@ def tags_of(request: Request) -> Node:
     tags: Node = {}
     around = [id(node) for node, _ in request.envelopes]
     for node, layout in reversed(request.envelopes):
-        counts = request.views[0].usage if request.views and layout.dialects else ()
+        is_flat = request.views and layout.dialects
+        counts = count_keys(tuple(node), request.views[0].dialect)[0] if is_flat else ()
         for key, value in node.items() if layout.tag_keys else ():
             if key not in layout.tag_keys or key in counts:
                 continue
@@ -60,7 +62,7 @@ def _label(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else ""  # a measurement
-    text = str(value).strip()
+    text = unicodedata.normalize("NFC", str(value).strip())
     if len(text) <= LONGEST_TAG and text.count(" ") < MOST_WORDS and not _NOT_A_LABEL.search(text):
         return text
     return f"(text {crc32(text.encode(errors='replace')):08x})"  # still tells its group apart

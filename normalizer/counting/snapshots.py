@@ -28,7 +28,7 @@ def _continues(run: list[Found], later: Found, streamed: bool) -> bool:
     (before, old), (after, new) = run[-1], later
     if old.request_id and new.request_id:
         return False
-    sent = max(record.total_input for _, record in run)
+    sent = old.total_input or run[0][1].total_input
     grows = new.total_input in (0, sent) and new.total_output >= old.total_output
     if _is_bedrocks_own(old) != _is_bedrocks_own(new):
         return grows

@@ -13,6 +13,8 @@ from normalizer.counts import BUCKETS
 from normalizer.dialects.registry import DIALECTS
 from normalizer.record import Usage
 
+MOST_TERMS = 300
+
 
 class Term(Struct, frozen=True):
     path: str
@@ -21,7 +23,7 @@ class Term(Struct, frozen=True):
 
 
 def workings(record: Usage, choice: Choice) -> dict[str, list[Term]] | None:
-    """The terms of each bucket and total. None if the record is not its one object's sum."""
+    """The terms of each bucket and total. None if too many, or if they are in several objects."""
     if record.dialect not in DIALECTS:
         return None
     values: dict[Any, int] = {}
@@ -39,6 +41,8 @@ def workings(record: Usage, choice: Choice) -> dict[str, list[Term]] | None:
         return value
 
     view = View(DIALECTS[record.dialect], trace(record.raw, ""), trace(record.siblings, ""))
+    if len(values) > MOST_TERMS:
+        return None
     again = count(Request([view], facts={"provider": record.provider}), None, choice)
     if again.buckets != record.buckets:
         return None

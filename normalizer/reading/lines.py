@@ -12,7 +12,7 @@ from normalizer.reading.paste import MAX_CHARACTERS, read_text
 
 NOT_JSON = "The line is not whole JSON. It may be cut."
 MENTIONS_USAGE = re.compile(rb"token|usage|eval_count|^data:", re.IGNORECASE)
-_STREAM_FRAME = re.compile(rb"\s*(event:|id:|retry:|:|data: ?\[DONE\])")
+_FRAMING = re.compile(rb"\s*(event:|id:|retry:|: [\w -]*$|data: ?\[DONE\]|# |// |```)")
 _STRINGS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')""")
 
 
@@ -21,7 +21,7 @@ def values_in(entry: bytes) -> list[Any]:
         with suppress(ValueError):
             if not isinstance(value := msgspec.json.decode(entry), str):
                 return [value]
-        if _STREAM_FRAME.match(entry):
+        if _FRAMING.match(entry):
             return []
         text = entry.decode(errors="replace")
         with suppress(ValueError):

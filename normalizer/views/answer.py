@@ -134,7 +134,7 @@ def _figure(counts: Counts, key: str) -> int:
 def _row(key: str, record: Usage, terms: dict[str, list[Term]] | None) -> BasisRow:
     tokens = _figure(record, key)
     if terms is None:
-        arithmetic = "summed over the stream's chunks" if tokens else NOT_REPORTED
+        arithmetic = "summed over its chunks or passes" if tokens else NOT_REPORTED
     elif key == "total":
         arithmetic = f"input {record.total_input:,} + output {record.total_output:,}"
     else:

@@ -119,6 +119,11 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
         notices.append(
             Notice("note", f"Outside the range: {counted(found.outside.requests, 'request')}.")
         )
+    folded = {tuple(key and key.casefold() for key in row.keys) for row in found.rows}
+    if len(folded) < len(found.rows):
+        notices.append(
+            Notice("note", "Some groups differ only in letter case, and are kept apart.")
+        )
     return notices + [Notice("note", note) for note in found.notes]
 
 

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from normalizer import normalize
+from normalizer.stored import to_stored
 from tests.emitters import Call, chat
 
 USAGE = chat(Call(10, 0, 0, 5, 0))
@@ -61,7 +62,7 @@ def test_prompts_replies_and_headers_are_in_no_record(flat):
     line["request"] = {"messages": [{"role": "user", "content": "SECRET"}], "user": "SECRET"}
     record = normalize(line | (USAGE if flat else {"usage": USAGE}))
     assert record.buckets == (10, 0, 0, 5, 0)
-    assert "SECRET" not in repr(record)
+    assert "SECRET" not in repr(to_stored(record))
 
 
 def test_the_first_field_that_is_a_time_counts():
@@ -75,3 +76,9 @@ def test_tags_in_lists_and_deeper_objects():
     line = {"tags": ["team:a", "prod"], "metadata": {"user": {"plan": "pro"}}, "content_team": 1.0}
     expected = {"team": "a", "tags": "prod", "user.plan": "pro", "content_team": "1"}
     assert normalize(line | {"usage": USAGE}).tags == expected
+
+
+def test_a_bare_object_stays_whole_and_its_other_fields_are_tags_too():
+    line = USAGE | {"project": 12, "team": "a"}
+    record = normalize(line)
+    assert (record.raw is line, record.tags) == (True, {"project": "12", "team": "a"})
