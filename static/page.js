@@ -137,9 +137,9 @@ function openDefinitions(names) {
   const key = names.join();
   if (byId("single").dataset.opens === key) return;
   byId("single").dataset.opens = key;
-  for (const panel of document.querySelectorAll("[data-dialect]")) {
-    panel.open = names.includes(panel.dataset.dialect);
-    if (panel.open) panel.parentElement.closest("details")?.setAttribute("open", "");
+  for (const panel of document.querySelectorAll("#definitions details")) {
+    const within = [panel, ...panel.querySelectorAll("details")];
+    panel.open = within.some(({ dataset }) => names.includes(dataset.dialect));
   }
 }
 

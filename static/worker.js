@@ -40,7 +40,7 @@ async function answer({ id, message, files, extras }) {
   try {
     postMessage({ id, reply: JSON.parse(handle(JSON.stringify(message))) });
   } catch (error) {
-    if (!(error instanceof pyodide.ffi.PythonError)) throw error;
+    if (error.name !== "PythonError") throw error;
     console.error(error.message);
     postMessage({ id, error: pyodide.pyimport("sys").last_exc.toString() || error.type });
   }

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
+from tests.benchmarks._timing import COMMAND, judge, prepare
 from tests.logs import BUCKETS, RATE_TABLE, write_mixed
 from tools import browsers, server, site
 
 SIZES = {"300 MB": 300_000, "1 GB": 1_000_000}  # in lines
 ROUNDS = 3
-LEAST_RATIO = 1 / 3
 
 
 def timed(work):
@@ -36,7 +36,7 @@ def check(text, truth):
 
 
 def by_command(log, rates, truth):
-    command = [sys.executable, "-m", "normalizer", "report", log, "--rates", rates, "--jobs", "1"]
+    command = [*COMMAND, "report", log, "--rates", rates, "--jobs", "1"]
     check(subprocess.check_output([*command, "--by", "team"], text=True), truth)
 
 
@@ -75,6 +75,7 @@ def measure(browser, url, folder, lines):
 
 
 def main():
+    prepare()
     missed = False
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
@@ -85,12 +86,12 @@ def main():
         url = f"http://127.0.0.1:{host.server_port}/"
         for size, lines in SIZES.items():
             command, read, regroup, reprice = measure(browser, url, folder, lines)
-            is_met = command / read >= LEAST_RATIO
-            missed |= not is_met
             print(
-                f"{size}: command {command:.2f} s, page {read:.2f} s, so {command / read:.2f} of "
-                f"its speed (at least a third: {'met' if is_met else 'MISSED'}); "
+                f"  {size}: command {command:.2f} s, page {read:.2f} s, "
                 f"regroup {1000 * regroup:.0f} ms, reprice {1000 * reprice:.0f} ms"
+            )
+            missed |= judge(
+                f"The page's speed against the command's, {size}", command / read, 0.334
             )
     return missed
 

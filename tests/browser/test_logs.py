@@ -73,6 +73,10 @@ def test_a_log_is_regrouped_ranged_and_saved(opened):
 def test_statements_are_reconciled(opened):
     drop(opened, {"bill.csv": STATEMENT})
     verdict(opened, "reconcile").to_contain_text("agrees")
+    rate = opened.get_by_label("output of gpt-b")
+    rate.fill("5")
+    verdict(opened, "reconcile").to_contain_text("$1.00 less")
+    rate.fill("4")
     drop(opened, {"bill.csv": STATEMENT.replace("13.50", "19.50").replace("amount", "cost")})
     verdict(opened, "reconcile").to_contain_text("cache counted twice")
     verdict(opened, "reconcile").to_contain_text("$6.00")
@@ -167,9 +171,9 @@ def test_a_statement_dropped_while_a_log_is_read_goes_with_that_log(reading):
 
 
 def test_a_tag_with_a_value_for_every_line_is_set_aside(shared):
-    lines = (line(3, f"t{n % 2}", "other", 50, 0, 5, ticket=f"x{n}") for n in range(12_000))
+    lines = (line(3, f"t{n % 2}", "other", 50, 0, 5, ticket=f"x{n}") for n in range(24_000))
     drop(shared, {"log.jsonl": "".join(lines)})
-    verdict(shared).to_have_text("12,000 requests: 600,000 tokens in, 60,000 out.")
+    verdict(shared).to_have_text("24,000 requests: 1,200,000 tokens in, 120,000 out.")
     expect(shared.locator("#log-source")).to_contain_text("the command can: ticket.")
     expect(shared.locator("#log-report [data-label=team]")).to_have_text(["t0", "t1", "Total"])
 
@@ -205,7 +209,7 @@ def test_a_fault_is_named_beside_what_could_be_read(opened, tmp_path, make, caus
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(bytes(range(256)) * 99, "binary"), (b"", "No request")],
+    [(b"%PDF" + bytes(range(256)) * 99, "binary"), (b"", "No request")],
     ids=["binary", "empty"],
 )
 def test_a_file_that_is_no_log_does_not_close_the_open_one(opened, data, cause):

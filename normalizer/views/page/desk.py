@@ -21,6 +21,7 @@ class Desk:
         self.statement_files: list[Span] = []
         self.skus: Span | None = None
         self.statement: Statement | InputError | None = None
+        self.drawn: dict[str, tuple[dict[str, str], str]] = {}  # each section's controls and HTML
 
     @property
     def logs(self) -> list[OpenLog]:

@@ -17,7 +17,7 @@ from normalizer.views.page.dropped import Dropped, sort_out
 from normalizer.views.page.messages import Ask, Download, Reply
 from normalizer.views.page.open_log import OpenLog, text_at
 from normalizer.views.page.rate_grid import Row, read_remembered
-from normalizer.views.page.sections import SECTIONS, section_html
+from normalizer.views.page.sections import SECTIONS, section_html, section_result
 
 _INVENTED = "This is an example: the log is synthetic and the rates are invented."
 
@@ -150,6 +150,8 @@ class Session:
         desk = self.desk
         reply = Reply({"rates-problem": ""}, view="log", shows={"back": True})
         is_edited = desk.grid.fill(ask.form)
+        if is_edited or with_grid:
+            desk.drawn.clear()
         # The example's rates are invented, and must never price a real log.
         if not desk.is_example and (is_edited or (with_grid and desk.grid.known)):
             remembered: list[Row] = []
@@ -175,7 +177,7 @@ class Session:
         file = "invented-" * desk.is_example + ask.value
         if name == "rates":
             return Reply(download=Download(file, desk.grid.csv()))
-        if (result := SECTIONS[name](desk, desk.rates(), ask.form)) is None:
+        if (result := section_result(name, desk, desk.rates(), ask.form)) is None:
             return Reply()
         if ending == "csv":
             return Reply(download=Download(file, "".join(csv_lines(result.sheet()))))

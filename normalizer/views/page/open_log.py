@@ -19,7 +19,7 @@ from normalizer.reading.paste import MAX_CHARACTERS
 from normalizer.views.report import require_requests
 
 # A tag such as a trace id would keep every request apart, and fill the browser's memory.
-MOST_KINDS = 5_000
+MOST_KINDS = 20_000
 _STEP_SECONDS = 0.04
 
 

@@ -59,18 +59,32 @@ def _allocate(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
     )
 
 
-SECTIONS: dict[str, Callable[[Desk, Rates | None, Form], Result | None]] = {
-    "report": _report,
-    "reconcile": _reconcile,
-    "compare": _compare,
-    "allocate": _allocate,
+# Each with the controls that it reads, besides the period's.
+SECTIONS: dict[str, tuple[Callable[[Desk, Rates | None, Form], Result | None], tuple[str, ...]]] = {
+    "report": (_report, ("by", "then_by")),
+    "reconcile": (_reconcile, ()),
+    "compare": (_compare, ("split", "compare_by")),
+    "allocate": (_allocate, ("amount", "allocate_by", "basis")),
 }
 
 
+def _inputs(name: str, form: Form) -> Form:
+    keys = ("since", "until", "date", "zone", *SECTIONS[name][1])
+    return {key: form.get(key, "") for key in keys}
+
+
+def section_result(name: str, desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+    return SECTIONS[name][0](desk, rates, _inputs(name, form))
+
+
 def section_html(name: str, desk: Desk, rates: Rates | None, form: Form) -> str:
-    try:
-        result = SECTIONS[name](desk, rates, form)
-        document = result.document() if result else None
-    except InputError as error:
-        return render("refusal.html", message=str(error))
-    return render("section.html", name=name, document=document) if document else ""
+    """Worked out again only if its own controls have changed, or `desk.drawn` was cleared."""
+    inputs = _inputs(name, form)
+    if name not in desk.drawn or desk.drawn[name][0] != inputs:
+        try:
+            result = section_result(name, desk, rates, form)
+            html = render("section.html", name=name, document=result.document()) if result else ""
+        except InputError as error:
+            html = render("refusal.html", message=str(error))
+        desk.drawn[name] = inputs, html
+    return desk.drawn[name][1]
