@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from normalizer.containers.request import Request, View
+from normalizer.counting.buckets import settle, state
 from normalizer.counting.placing import Choice
 from normalizer.counting.requests import count
 from normalizer.counting.traced import Traced, formula_of
@@ -47,6 +48,11 @@ def workings(record: Usage, choice: Choice) -> dict[str, list[Term]] | None:
     if again.buckets != record.buckets:
         return None
     figures = {name: again.clamped.get(name, getattr(again, name)) for name in BUCKETS}
+    # Passes may leave out a zero that the top level states.
+    top = settle(state(view.usage, view.dialect), record.provider, choice)
+    for name in BUCKETS:
+        if not formula_of(figures[name]).terms and not getattr(top, name):
+            figures[name] = getattr(top, name)
     figures |= {"input": again.total_input, "output": again.total_output, "total": again.total}
     return {
         name: [Term(str(path), values[path], times) for path, times in formula_of(figure).terms]

@@ -4,14 +4,15 @@ import codecs
 import io
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
 
 from msgspec import Struct
 
 from normalizer.errors import InputError
 from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
-from normalizer.reading.lines import MENTIONS_USAGE, NOT_JSON
+from normalizer.reading.lines import MENTIONS_USAGE, NOT_JSON, TOO_DEEP
+from normalizer.reading.paste import is_too_deep
 
 LONGEST_ENTRY = 256 << 20
 TOO_LONG = f"An entry is over the limit of {LONGEST_ENTRY >> 20} MB, so the rest is not read."
@@ -35,11 +36,42 @@ TableReader = Callable[[Span, bytes], Iterator[Block] | None]
 
 
 def read_blocks(source: Chunks, read_table: TableReader) -> Iterator[Block]:
-    chunks = iter(source)
-    head = b""
-    while len(head) < CHUNK // 16 and (more := next(chunks, b"")):
-        head += more
-    chunks = chain([head], chunks)
+    blocks = _blocks(source, read_table)
+    return map(_without_deep_nesting, blocks) if sys.platform == "emscripten" else blocks
+
+
+def _without_deep_nesting(block: Block) -> Block:
+    """In a browser, a thousand levels overflow the stack before Python can raise an error."""
+    for index, text in enumerate(block.texts):
+        is_suspect = len(text) > 1_200 and text.count(b"[") + text.count(b"{") > 500
+        if is_suspect and is_too_deep(text.decode(errors="replace")):
+            block.faults.append((block.lines[index], TOO_DEEP))
+            block.texts[index] = b"\n"
+    return block
+
+
+def _with_head(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Enough of the start to tell the form by, and all the chunks. A fault waits for its turn."""
+    head, faults = b"", []
+    try:
+        while len(head) < CHUNK // 16 and (more := next(chunks, b"")):
+            head += more
+    except InputError as fault:
+        if not head:
+            raise
+        faults.append(fault)
+
+    def again() -> Iterator[bytes]:
+        yield head
+        if faults:
+            raise faults[0]
+        yield from chunks
+
+    return head, again()
+
+
+def _blocks(source: Chunks, read_table: TableReader) -> Iterator[Block]:
+    head, chunks = _with_head(iter(source))
     span = source.span
     if not span.whole or (is_json_lines(head) and b"\0" not in head[:64]):
         return line_blocks(chunks)

@@ -11,6 +11,7 @@ from normalizer.errors import InputError
 from normalizer.reading.paste import MAX_CHARACTERS, read_text
 
 NOT_JSON = "The line is not whole JSON. It may be cut."
+TOO_DEEP = "The line nests too deeply."
 MENTIONS_USAGE = re.compile(rb"token|usage|eval_count|^data:", re.IGNORECASE)
 _FRAMING = re.compile(rb"\s*(event:|id:|retry:|: [\w -]*$|data: ?\[DONE\]|# |// |```)")
 _STRINGS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')""")
@@ -30,7 +31,7 @@ def values_in(entry: bytes) -> list[Any]:
             if not isinstance(value, str):
                 return [json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))]
     except RecursionError:
-        raise InputError("The line nests too deeply.") from None
+        raise InputError(TOO_DEEP) from None
     could_be_read = MENTIONS_USAGE.search(entry) or entry.rstrip().endswith(b"}")
     if could_be_read and len(text) < MAX_CHARACTERS and _is_whole(text):
         # The reader's own messages quote the text, which may be a prompt.

@@ -59,7 +59,7 @@ def _read_strict(text: str) -> Reading | None:
 
 
 def _decode(text: str) -> Any:
-    if not text.lstrip().startswith(("{", "[")) or _too_deep(text):
+    if not text.lstrip().startswith(("{", "[")) or is_too_deep(text):
         return None
     try:
         data = msgspec.json.decode(text)
@@ -74,7 +74,7 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
         raise ValueError("a key repeats")
 
 
-def _too_deep(text: str) -> bool:
+def is_too_deep(text: str) -> bool:
     """Measured before decoding, because in a browser a stack overflow ends the interpreter."""
     if text.count("{") + text.count("[") <= MAX_DEPTH:
         return False

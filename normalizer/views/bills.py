@@ -22,7 +22,14 @@ from normalizer.money.statements.lines import Statement
 from normalizer.reading.spellings import read_number
 from normalizer.views.charts import waterfall
 from normalizer.views.document import Block, Cell, Document, Notice, Notices, Result, Table
-from normalizer.views.report import is_sound, key_cells, log_notices, require_requests, signed
+from normalizer.views.report import (
+    is_sound,
+    key_cells,
+    log_notices,
+    require_requests,
+    scope,
+    signed,
+)
 
 _SIDES = {
     "statement": "On the statement's side",
@@ -76,7 +83,11 @@ def reconcile_log(log: Log, statement: Statement, rates: Rates | None, period: P
         blocks += _differing(found)
         span = f"Compared from {found.first_day} to {found.last_day}."
         return Document(
-            "The log against the statement", found.verdict, [span], blocks, found.agrees
+            "The log against the statement",
+            found.verdict,
+            [span, *scope(period)],
+            blocks,
+            found.agrees,
         )
 
     def sheet() -> list[dict[str, Cell]]:
@@ -158,7 +169,12 @@ def compare_logs(
             blocks.append(
                 Table("", columns, rows, range(len(found.by), len(columns)), caption=caption)
             )
-        return Document("Why the bill moved", found.headline, [], blocks)
+        return Document(
+            "Why the bill moved",
+            found.headline,
+            [*([f"The later period starts on {day}."] if day else []), *scope(period)],
+            blocks,
+        )
 
     def fields(change: Change) -> dict[str, Any]:
         keys = dict(zip(found.by, change.keys, strict=False))
@@ -203,7 +219,10 @@ def allocate_log(
         table = Table("", columns, rows, range(keys, len(columns)), footer)
         headline = f"{money(found.amount)}, shared among {counted(len(rows), 'group')}."
         return Document(
-            "A fixed cost, shared out", headline, [found.policy], [Notices("", alerts), table]
+            "A fixed cost, shared out",
+            headline,
+            [found.policy, *scope(period)],
+            [Notices("", alerts), table],
         )
 
     def rows() -> list[dict[str, Cell]]:

@@ -1,6 +1,7 @@
 """A log's report, for people and for programs."""
 
 from collections.abc import Iterator
+from datetime import UTC
 from decimal import Decimal
 from typing import Any
 
@@ -32,7 +33,7 @@ def report_result(
             blocks.append(found.total.counts)
             blocks += over_time(report(totals, ["day"], rates, period))
         blocks += [_table(found, rates), *_what_ifs(pooled, found, rates, period)]
-        lines = [accounting(totals), *_cache(found)]
+        lines = [accounting(totals), *_cache(found), *scope(period)]
         return Document("Usage report", _headline(found, rates), lines, blocks)
 
     def data() -> dict[str, Any]:
@@ -81,6 +82,18 @@ def accounting(totals: Totals) -> str:
         f"{counted(lines.duplicates, 'duplicate')}. Other lines: {lines.not_usage:,} not usage, "
         f"{lines.unreadable:,} unreadable."
     )
+
+
+def scope(period: Period) -> list[str]:
+    """The user's own settings, which a reader of a saved report cannot see."""
+    ends = [
+        f"{word} {day}" for word, day in (("from", period.since), ("before", period.until)) if day
+    ]
+    return [
+        *([f"Only days {' and '.join(ends)} count."] if ends else []),
+        *([f"Days are in {period.zone}."] if period.zone is not UTC else []),
+        *([f"Records without a time are put on {period.date}."] if period.date else []),
+    ]
 
 
 def log_notices(totals: Totals) -> list[Notice]:

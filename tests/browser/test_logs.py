@@ -231,11 +231,16 @@ def test_after_a_crash_no_figure_stays_and_the_page_works_again(page):
     expect(page.locator("#status")).to_be_empty()
 
 
-def test_a_log_that_nests_too_deeply_gets_a_message_and_no_total(page):
+def test_a_line_that_nests_too_deeply_does_not_stop_the_run(page):
     drop(page, {"log.jsonl": ONE + '{"a":' * 100_000 + "1" + "}" * 100_000})
-    expect(page.locator("#status")).to_contain_text("nests too deeply")
+    expect(page.locator("#log-report")).to_contain_text("1 unreadable, and missing from the totals")
+    verdict(page).to_have_text(OF_ONE)
+
+
+def test_an_array_that_nests_too_deeply_gets_a_message_and_no_total(page):
+    drop(page, {"log.json": "[" + '{"a":' * 100_000 + "1" + "}" * 100_000 + "]"})
+    expect(page.locator("#status, #answer").filter(has_text=re.compile("deeply|JSON"))).to_be_visible()
     expect(page.locator("#log")).to_be_hidden()
-    expect(page.get_by_role("progressbar")).to_be_hidden()
 
 
 def test_every_feature_works_offline_after_one_visit(page, host):

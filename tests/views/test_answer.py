@@ -95,3 +95,9 @@ def test_a_bad_rate_is_named(text):
 )
 def test_a_dashboards_number(shown, rates, words):
     assert words in explain_shown(pasted(chat(CALL)), shown, rates)[0].title
+
+
+def test_a_zero_that_only_the_top_level_states_is_reported():
+    step = {"type": "message", "input_tokens": 5, "output_tokens": 1}
+    rows = arithmetic(step | {"cache_read_input_tokens": 0, "iterations": [step]})
+    assert rows["input_cache_read"] == "cache_read_input_tokens 0"

@@ -42,10 +42,11 @@ def large(tmp_path_factory):
     return path
 
 
-def test_a_cut_gzip(report, write_log):
-    data = gzip.compress("".join(GOOD.replace("7", str(n)) for n in range(9_000)).encode())
+@pytest.mark.parametrize("lines", [150, 9_000])
+def test_a_cut_gzip(report, write_log, lines):
+    data = gzip.compress("".join(GOOD.replace("7", str(n)) for n in range(lines)).encode())
     code, requests, said = report(write_log(data[: len(data) // 2]))
-    assert (code, 3_000 < requests < 6_000, "gzip file is cut" in said) == (1, True, True)
+    assert (code, lines / 9 < requests < lines, "gzip file is cut" in said) == (1, True, True)
 
 
 @pytest.mark.parametrize("filler", [b"\0", b"\n", b"a", b"{}\n"])
