@@ -11,8 +11,13 @@ Copy = tuple[bool, int, int, object]  # whether it is provisional, its output, i
 
 # Ollama's ids are drawn from only a thousand.
 _NOT_UNIQUE = re.compile(r"\d{1,6}|chatcmpl-\d{1,3}")
-_PROVIDERS_OWN = re.compile(r"msg_|resp_|(chat)?cmpl-|gen-")
+_PROVIDERS_PREFIXES = ("msg_", "resp_", "chatcmpl-", "cmpl-", "gen-")
 _PLACEHOLDERS = ("unknown", "none", "null", "undefined", "n/a", "-", "?", "0")
+
+
+def is_providers_own(request_id: str) -> bool:
+    is_unique = len(request_id) > 12 or not _NOT_UNIQUE.fullmatch(request_id)
+    return is_unique and request_id.startswith(_PROVIDERS_PREFIXES)
 
 
 def sort_copies(
@@ -25,10 +30,9 @@ def sort_copies(
     """
     copies = list(map(describe, entries))
     firm = [copy for copy in copies if not copy[0]]
-    inputs_differ = len({copy[2] for copy in firm}) > 1
+    if is_providers_own(request_id):
+        return [entries], len({copy[2] for copy in firm}) > 1
     is_unique = not _NOT_UNIQUE.fullmatch(request_id)
-    if is_unique and _PROVIDERS_OWN.match(request_id):
-        return [entries], inputs_differ
     if request_id.lower() in _PLACEHOLDERS:
         return [[entry] for entry in entries], False
     is_row_number = not is_unique and request_id.isdecimal()

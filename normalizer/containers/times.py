@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-_EARLIEST, _LATEST = 946_684_800.0, 4_102_444_800.0  # the years 2000 and 2100
+_EARLIEST, _LATEST = 946_684_800, 4_102_444_800  # the years 2000 and 2100
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _from_iso = datetime.fromisoformat
 
@@ -16,7 +16,8 @@ def seconds(time: Any) -> int:
     """
     if isinstance(time, str):
         try:
-            time = (_from_iso(time) - _EPOCH).total_seconds()
+            since = _from_iso(time) - _EPOCH
+            time = since.days * 86_400 + since.seconds  # quicker than timestamp()
         except (ValueError, TypeError):  # not ISO, or without an offset
             return _spelt_otherwise(time)
     if _EARLIEST <= time < _LATEST:

@@ -66,7 +66,7 @@ def _complete(stated: Stated) -> None:
         # Frameworks set the write count to 0 once they have split it.
         if write is None or (stated.dialect.framework and not write):
             found["write"] = split
-        elif split > write or (split != write and "write_short" in found):
+        elif split != write and (split > write or "write_short" in found):
             message = f"The writes by lifetime do not add up to {stated.name('write')}."
             arithmetic = f"{equation(*(found.get(role, 0) for role in _LIFETIMES))} ≠ {write:,}"
             problem = finding("write-split-mismatch", message, arithmetic, abs(split - write))

@@ -77,7 +77,7 @@ class Log:
     def totals(self, grain: Grain, tags: Iterable[str] | None = None) -> Totals:
         """Sums that are kept apart only by `tags`, or by every tag that was read."""
         if grain not in self._tallies:
-            shares = self._shares(min(4 * self.runner.workers, PARTITIONS))
+            shares = self._shares(min(max(2 * self.runner.workers, 4), PARTITIONS))
             started = [self.runner.start(_tally, *share, grain) for share in shares]
             self._tallies[grain] = [self.runner.fetch(self.runner.finish(s)) for s in started]
         tallies = self._tallies[grain]

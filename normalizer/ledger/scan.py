@@ -35,7 +35,7 @@ from normalizer.record import Usage
 MOST_PLACES = 3
 MOST_FLAGS = 200
 MOST_UNREADABLE_IN_A_ROW = 100_000
-_ROWS_PER_PACK = 8_000
+_ROWS_PER_PACK = 2_000  # few enough to be still in the processor's cache
 _STUDY_AT_ONCE = 24
 _FIRST_CREDIT, _LINES_PER_CREDIT = 1_000, 50  # studying a line costs as much as reading ten
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from normalizer.containers.repeats import Copy, echoes, finality, sort_copies
+from normalizer.containers.repeats import Copy, echoes, finality, is_providers_own, sort_copies
 from normalizer.ledger.rows import (
     PARTITIONS,
     TELLING_SHIFT,
@@ -54,26 +54,37 @@ def settle_families(partitions: Packs) -> tuple[Packs, Packs]:
 
 def without_copies(rows: list[Row]) -> tuple[list[Row], list[Row], int]:
     """Each request's final copy, the other copies, and how many ids are in doubt."""
-    ids = list(map(attrgetter("id"), rows))
-    distinct = set(ids)
-    if len(distinct) == len(ids) or distinct == {None}:
+    distinct = set(map(attrgetter("id"), rows))
+    if len(distinct) == len(rows) or distinct == {None}:
         return rows, [], 0
-    repeated = {key for key, times in Counter(ids).items() if times > 1 and key is not None}
-    kept = [row for row in rows if row.id not in repeated]
-    by_id: dict[str, list[Row]] = {}
+    by_id: dict[str | None, list[Row]] = {request_id: [] for request_id in distinct}
     for row in rows:
-        if row.id in repeated:
-            by_id.setdefault(row.id or "", []).append(row)
+        by_id[row.id].append(row)
+    kept = by_id.pop(None, [])
     dropped: list[Row] = []
     doubtful = 0
     for request_id, sharing in by_id.items():
-        requests, is_doubtful = sort_copies(request_id, sharing, _as_copy)
-        doubtful += is_doubtful
-        for copies in requests:
-            copies.sort(key=_rank)
-            kept.append(copies.pop())
-            dropped += copies
+        if len(sharing) > 1 and request_id and not _only_grows(request_id, sharing):
+            requests, is_doubtful = sort_copies(request_id, sharing, _as_copy)
+            doubtful += is_doubtful
+            for copies in requests:
+                copies.sort(key=_rank)
+                kept.append(copies.pop())
+                dropped += copies
+        else:
+            kept.append(sharing.pop())
+            dropped += sharing
     return kept, dropped, doubtful
+
+
+def _only_grows(request_id: str, copies: list[Row]) -> bool:
+    """The usual case, which needs no ranking: a reply logged again as its output grew."""
+    last = copies[-1]
+    made, sent = last.visible + last.reasoning, last.fresh + last.read + last.write
+    for row in copies[:-1]:
+        if row.visible + row.reasoning >= made or row.fresh + row.read + row.write != sent:
+            return False
+    return last.rare is None and is_providers_own(request_id)
 
 
 def _as_copy(row: Row) -> Copy:
@@ -114,7 +125,7 @@ def tally(partitions: Packs, echoing: Packs, grain: Grain) -> Tally:
 
 def _add(rows: list[Row], sums: Sums, grain: Grain) -> list[Row]:
     """Add rows to their cells, and return the rare ones. This loop runs once for every request."""
-    seconds, sizes = grain.seconds, grain.sizes
+    seconds, sizes, exact = grain.seconds, grain.sizes, grain.by_cache_use
     rare = []
     key: tuple[Any, ...]
     for row in rows:
@@ -127,7 +138,14 @@ def _add(rows: list[Row], sums: Sums, grain: Grain) -> list[Row]:
                 continue
         band = bisect_left(sizes, row.fresh + read + write) if sizes else 0
         details = row.details
-        key = row.kind, slot, band, not read, not write, tuple(details) if details else ()
+        key = (
+            row.kind,
+            slot,
+            band,
+            exact and not read,
+            exact and not write,
+            tuple(details) if details else (),
+        )
         if (cell := sums.get(key)) is None:
             cell = sums[key] = [0] * (6 + len(key[-1]))
         cell[0] += 1

@@ -13,6 +13,8 @@ class Grain(Struct, frozen=True):
 
     seconds: int = DAY  # cells start at multiples of this, counted from the Unix epoch
     sizes: tuple[int, ...] = ()  # ascending; requests above a size are apart from those up to it
+    # Requests that read or wrote the cache stay apart, so that unpriced ones are counted exactly.
+    by_cache_use: bool = True
 
 
 class Kind(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Dropped logs and statements, sound and unsound."""
 
 import gzip
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -239,7 +240,9 @@ def test_a_line_that_nests_too_deeply_does_not_stop_the_run(page):
 
 def test_an_array_that_nests_too_deeply_gets_a_message_and_no_total(page):
     drop(page, {"log.json": "[" + '{"a":' * 100_000 + "1" + "}" * 100_000 + "]"})
-    expect(page.locator("#status, #answer").filter(has_text=re.compile("deeply|JSON"))).to_be_visible()
+    expect(
+        page.locator("#status, #answer").filter(has_text=re.compile("deeply|JSON"))
+    ).to_be_visible()
     expect(page.locator("#log")).to_be_hidden()
 
 

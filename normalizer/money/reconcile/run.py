@@ -37,12 +37,16 @@ def reconcile(
     seconds = gcd(needed.seconds, *edges)
 
     @cache
-    def totals(seconds: int) -> Totals:
-        found = tally(Grain(seconds, needed.sizes))
+    def totals(seconds: int, by_cache_use: bool = True) -> Totals:
+        found = tally(Grain(seconds, needed.sizes, by_cache_use))
         return Totals(_dated(found.cells, period), _dated(found.duplicates, period))
 
     books = Books(
-        totals(seconds), lambda: totals(gcd(seconds, STEP)).cells, rates, currency, period
+        totals(seconds),
+        lambda: totals(gcd(seconds, STEP), by_cache_use=False).cells,
+        rates,
+        currency,
+        period,
     )
     compared: list[Compared] = []
     warnings = list(statement.warnings)
