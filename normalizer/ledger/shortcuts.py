@@ -145,8 +145,10 @@ class Shortcuts:
             f"seconds({self._at(outcome.time)})" if outcome.time else "None",
         ]
         fields.append(lesson_code.buckets(outcome, self._at))
-        fields.append(lesson_code.details(outcome, self._at) if outcome.details else "None")
-        if outcome.provisional or outcome.problems:
+        is_rare = outcome.provisional or outcome.problems
+        if outcome.details or is_rare:
+            fields.append(lesson_code.details(outcome, self._at) if outcome.details else "None")
+        if is_rare:
             fields.append(f"({outcome.provisional}, {lesson_code.problems(outcome, self._at)})")
         for key, _ in outcome.problems:
             yield f"{key!r} in placed"

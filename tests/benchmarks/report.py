@@ -34,6 +34,7 @@ def report(log, *options):
 def mixed(large, small):
     by = "--by", "day,model,team"
     commands = {
+        "report by model": report("large.jsonl"),
         "report": report("large.jsonl", *by),
         "report, one process": report("large.jsonl", *by, "--jobs", 1),
         "json.loads loop": [*PEERS, "loop", "large.jsonl"],
@@ -42,6 +43,7 @@ def mixed(large, small):
     }
     seconds, outputs = race(commands)
     check(outputs["report"], large)
+    check(outputs["report by model"], large)
     check(outputs["report, a tenth"], small)
     assert outputs["report"] == outputs["report, one process"]
     slow, printed = race({"genai-prices, a tenth": [*PEERS, "genai-prices", "small.jsonl"]}, 1)
@@ -58,6 +60,7 @@ def mixed(large, small):
             "records a second against genai-prices", 10 * slow["genai-prices, a tenth"] / ours, 40
         ),
         judge("against a json.loads loop", seconds["json.loads loop"] / ours, least=2),
+        judge("the same, by model", seconds["json.loads loop"] / seconds["report by model"], 2),
         judge("time for ten times the log", ours / seconds["report, a tenth"], most=11),
         judge("bytes of memory a request", (peaks[1] - peaks[0]) / (LARGE - SMALL), most=150),
     ]
