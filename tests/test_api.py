@@ -92,7 +92,7 @@ def test_anything_but_one_request_is_refused(bad):
 def test_an_object_that_holds_itself_is_refused():
     loop = {}
     loop["self"] = loop
-    with pytest.raises(InputError, match="deeper"):
+    with pytest.raises(InputError, match="100 levels"):
         normalize(loop)
 
 

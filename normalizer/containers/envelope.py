@@ -1,5 +1,6 @@
 """What the objects around a request say about it: model, id, time, tier, provider and tags."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
@@ -80,11 +81,12 @@ def _time(inward: list[Envelope]) -> Any:
     for fact in ("time", "late_time"):
         for value in _stated(inward, fact):
             try:
-                seconds(value)
+                is_a_day = seconds(value) < 0
             except ValueError:
                 unreadable = unreadable or value
             else:
-                return value
+                has_clock = is_a_day and re.match(r"\d\d?:\d\d", str(unreadable))
+                return f"{value} {unreadable}" if has_clock else value
     return unreadable
 
 

@@ -19,6 +19,9 @@ from normalizer.stored import MARK, from_stored
 Container = Callable[[Node, Search], list[Request] | None]
 
 
+_OBSERVATION_KEYS = ("startTime", "start_time", "usageDetails", "usage_details", "traceId")
+
+
 def _with(requests: list[Request], **facts: Any) -> list[Request]:
     for request in requests:
         request.facts |= {fact: value for fact, value in facts.items() if value}
@@ -36,9 +39,7 @@ def _gemini_batch_result(node: Node, search: Search) -> list[Request] | None:
     if "key" in node and not {"key", "response", "request", "status", "metadata"} >= node.keys():
         return None
     requests = search(node)
-    is_googles = "key" not in node or all(
-        _dialect(found) in ("gemini", "vercel-4") for found in requests
-    )
+    is_googles = all(_dialect(found) in ("gemini", "vercel-4") for found in requests)
     return _with(requests, tier=is_googles and "batch")
 
 
@@ -83,7 +84,8 @@ def _claude_code(node: Node, search: Search) -> list[Request] | None:
 
 def _claude_agent(node: Node, search: Search) -> list[Request] | None:
     """The closing result of a run repeats every message of its session."""
-    is_result = "num_turns" in node or (node.get("type") == "result" and "usage" in node)
+    is_result = "usage" in node and ("num_turns" in node or node.get("type") == "result")
+    is_result = is_result or "modelUsage" in node
     if not (is_result or "parent_tool_use_id" in node or node.get("type") == "assistant"):
         return None
     requests = search(node)
@@ -106,8 +108,9 @@ def _litellm_log(node: Node, search: Search) -> list[Request] | None:
 
 def _langfuse(node: Node, search: Search) -> list[Request] | None:
     """Only generations and embeddings are calls. Other observations repeat them, or hold zeros."""
+    is_exported = not node.keys().isdisjoint(_OBSERVATION_KEYS)
     others = ("SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "GUARDRAIL")
-    return [] if node.get("type") in others and "response" not in node else None
+    return [] if node.get("type") in others and is_exported else None
 
 
 def _interaction_step(node: Node, search: Search) -> list[Request] | None:
@@ -128,6 +131,8 @@ def _http_exchange(node: Node, search: Search) -> list[Request] | None:
 
 
 def _har_entry(node: Node, search: Search) -> list[Request] | None:
+    if not at(node, "request", "url") or not isinstance(at(node, "response", "content"), dict):
+        return None
     host, _, path = str(at(node, "request", "url")).partition("://")[2].partition("/")
     path = unquote(path.partition("?")[0])
     text = at(node, "response", "content", "text")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from normalizer.containers.encoded import decoded
-from normalizer.containers.envelope import id_of
+from normalizer.containers.envelope import id_of, label_of
 from normalizer.containers.holdings import flat_views, uncounted_view, usage_view
 from normalizer.containers.known import CONTAINERS
 from normalizer.containers.layout import ENCODED_KEYS, Layout, fold, layout_of
@@ -11,12 +11,12 @@ from normalizer.containers.request import Node, Request, View
 from normalizer.dialects.gather import gather
 from normalizer.errors import InputError
 from normalizer.findings import finding
-from normalizer.reading.values import MAX_DEPTH
+from normalizer.reading.values import MAX_DEPTH, TOO_DEEP
 
 
 def locate(value: Any, depth: int = 0) -> list[Request]:
     if depth > MAX_DEPTH:
-        raise InputError(f"The object nests deeper than the limit of {MAX_DEPTH} levels.")
+        raise InputError(f"{TOO_DEEP}.")
     if isinstance(value, list):
         entries = (entry for entry in value if isinstance(entry, (dict, list)))
         return [request for entry in entries for request in _in_entry(entry, depth + 1)]
@@ -85,9 +85,13 @@ def _as_one(nested: list[Request], views: list[View]) -> Request:
 
 
 def _apart(nested: list[Request]) -> list[Request]:
-    """Neighbours with the same output and no different ids are two statements of one request."""
-    ids = set(filter(None, map(id_of, nested)))
-    if not all(request.views for request in nested) or len(ids) > 1:
+    """Neighbours with the same output, and no other id or model, state one request twice."""
+    labels = [label_of(request) for request in nested]
+    ids, models = {label.request_id for label in labels}, {label.model for label in labels}
+    is_one_id = len(ids) == 1 and any(ids)
+    if not all(request.views for request in nested) or len(ids - {None}) > 1:
+        return nested
+    if len(models - {None}) > 1 and not is_one_id:
         return nested
     outputs = [gather(r.views[0].usage, r.views[0].dialect, []).get("output") for r in nested]
     if None not in outputs and any(output != outputs[0] for output in outputs):

@@ -2,22 +2,41 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from normalizer.containers.request import Kin
 
 T = TypeVar("T")
-Copy = tuple[bool, int, int, object]  # whether it is provisional, its output, its input, its time
+
+
+class Copy(NamedTuple):
+    provisional: bool
+    output: int
+    input: int
+    time: int | None
+    model: object  # anything that tells models apart
+
 
 # Ollama's ids are drawn from only a thousand.
 _NOT_UNIQUE = re.compile(r"\d{1,6}|chatcmpl-\d{1,3}")
 _PROVIDERS_PREFIXES = ("msg_", "resp_", "chatcmpl-", "cmpl-", "gen-")
-_PLACEHOLDERS = ("unknown", "none", "null", "undefined", "n/a", "-", "?", "0")
+_PLACEHOLDER = re.compile(
+    r"unknown|none|null|undefined|n/a|[-?0]|(\w+[-_])?(<.*>|\[.*\]|x{3,}|\*+|\.\.\.|…|redacted)",
+    re.IGNORECASE,
+)
+_HOUR = 3_600
+
+
+def names_a_request(request_id: str | None) -> bool:
+    return bool(request_id) and not _PLACEHOLDER.fullmatch(request_id or "")
+
+
+def is_unique(request_id: str) -> bool:
+    return not (_NOT_UNIQUE.fullmatch(request_id) or _PLACEHOLDER.fullmatch(request_id))
 
 
 def is_providers_own(request_id: str) -> bool:
-    is_unique = len(request_id) > 12 or not _NOT_UNIQUE.fullmatch(request_id)
-    return is_unique and request_id.startswith(_PROVIDERS_PREFIXES)
+    return request_id.startswith(_PROVIDERS_PREFIXES) and is_unique(request_id)
 
 
 def sort_copies(
@@ -26,22 +45,25 @@ def sort_copies(
     """The requests among entries that share an id, and whether that is in doubt.
 
     A provider's id names one call. A wrapper's can name a web request or a conversation, so there
-    the input must be the same too.
+    the input and the model must be the same too.
     """
     copies = list(map(describe, entries))
-    firm = [copy for copy in copies if not copy[0]]
+    firm = [copy for copy in copies if not copy.provisional]
     if is_providers_own(request_id):
-        return [entries], len({copy[2] for copy in firm}) > 1
-    is_unique = not _NOT_UNIQUE.fullmatch(request_id)
-    if request_id.lower() in _PLACEHOLDERS:
+        return [entries], len({copy.input for copy in firm}) > 1
+    if not names_a_request(request_id):
         return [[entry] for entry in entries], False
-    is_row_number = not is_unique and request_id.isdecimal()
+    unique = is_unique(request_id)
+    is_row_number = not unique and request_id.isdecimal()
     groups: dict[object, list[T]] = {}
-    first = min(firm or copies, key=lambda copy: copy[1:3])
-    for entry, copy in zip(entries, copies, strict=True):
-        _, _, sent, time = first if copy[0] else copy
-        groups.setdefault((sent, time if is_row_number else None), []).append(entry)
-    return [*groups.values()], len({copy[1:3] for copy in firm}) > (1 if is_unique else len(groups))
+    first = min(firm or copies, key=lambda copy: (copy.output, copy.input))
+    for entry, own in zip(entries, copies, strict=True):
+        copy = first if own.provisional and (unique or not own.input) else own
+        groups.setdefault((copy.input, copy.model, is_row_number and copy.time), []).append(entry)
+    times = [abs(copy.time) for copy in firm if copy.time]
+    are_far_apart = unique and bool(times) and max(times) - min(times) > _HOUR
+    values = {(copy.input, copy.output, copy.model) for copy in firm}
+    return [*groups.values()], are_far_apart or len(values) > (1 if unique else len(groups))
 
 
 def finality(provisional: bool, *buckets: int) -> tuple[int, ...]:

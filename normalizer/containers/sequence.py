@@ -67,6 +67,13 @@ class Sequence:
             stream.provisional = True
             message = "The stream ends before its closing usage, so these counts are only a floor."
             stream.problems.append(finding("cut-off", message))
+        elif stream.views[0].usage.get("input_tokens") == 0 and not any(
+            map(stream.views[0].usage.get, _SIDES[0][:3])
+        ):
+            message = (
+                "The stream gives its input as 0, which a gateway sends when it does not know."
+            )
+            stream.problems.append(finding("missing-count", message))
         return stream
 
 
@@ -103,6 +110,11 @@ def is_chunk(request: Request) -> bool:
         layout.is_reply and node.get("object") == "chat.completion.chunk"
         for node, layout in request.envelopes
     )
+
+
+def closes_a_stream(chunk: Node) -> bool:
+    choices = chunk.get("choices")
+    return not isinstance(choices, list) or not choices or bool(at(choices[0], "finish_reason"))
 
 
 def is_unfinished(request: Request) -> bool:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -16,11 +17,12 @@ from normalizer.dialects.registry import DIALECTS, candidates
 from normalizer.errors import InputError
 from normalizer.reading.entries import Block, NotALogError, line_blocks
 from normalizer.reading.files import Chunks, Span
-from normalizer.reading.sheets import Row, Sheet, decode, read_sheet
+from normalizer.reading.sheets import NoHeaderError, Row, Sheet, decode, read_sheet
 from normalizer.reading.spellings import read_moment, read_moments, read_numbers
 from normalizer.stored import MARK
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.]")
+_TOTAL = re.compile(r"(^|\s)((sub)?totals?|sum):?$", re.IGNORECASE)
 _WORDS_FOR_COUNTS = ("input", "output", "total", "cached", "thoughts", "tool", "eval_count")
 
 
@@ -39,9 +41,7 @@ def read_table(span: Span, head: bytes) -> Iterator[Block] | None:
 
     try:
         sheet = read_sheet(io.StringIO(text, newline=""), span.name, is_header)
-    except InputError as error:
-        if "twice" in str(error):
-            raise
+    except NoHeaderError:
         return None
     if "num_model_requests" in sheet.columns:
         raise NotALogError("It is a vendor's usage export. Give it as a statement.")
@@ -81,6 +81,9 @@ def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
         or c in _WORDS_FOR_COUNTS
         or c.startswith(("input_", "output_"))
     }
+    stated = layout_of(tuple(sheet.columns)).facts.values()
+    facts = {path[0] for paths in stated for path in paths if len(path) == 1}
+    sums: Counter[str] = Counter()
     witness: list[tuple[int, str]] | None = None
     while rows := list(islice(sheet.rows, 1_000)):
         lines: list[int] = []
@@ -88,7 +91,10 @@ def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
         for row in rows:
             if row.fault:
                 block.faults.append((row.line, f"In the table, {row.fault}."))
-            elif not _is_total(row):
+            elif _is_total(row, counts, facts, sums):
+                block.texts.append(b"{}")
+                lines.append(row.line)
+            else:
                 for column in times:
                     if _DAY_AND_MONTH.match(text := row.cells[column]):
                         witness = _witness(open_sheet(), column) if witness is None else witness
@@ -98,10 +104,16 @@ def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
         yield block
 
 
-def _is_total(row: Row) -> bool:
-    """A spreadsheet's own sum of the rows above it."""
-    first = next((text for text in row.cells.values() if text), "")
-    return first.lower().rstrip(":") in ("total", "totals", "grand total", "subtotal", "sum")
+def _is_total(row: Row, counts: set[str], facts: set[str], sums: Counter[str]) -> bool:
+    """A spreadsheet's own sum of the rows above it. `sums` keeps those rows' totals."""
+    numbers = {c: n for c in counts if isinstance(n := _count(row.cells[c] or "0"), int)}
+    labels = [row.cells[column] for column in facts if row.cells[column]]
+    if all(map(_TOTAL.search, labels)):
+        is_labelled = any(_TOTAL.search(text) for text in row.cells.values())
+        if is_labelled or (facts and any(sums.values()) and Counter(numbers) == sums):
+            return True
+    sums.update(numbers)
+    return False
 
 
 def _witness(sheet: Sheet, column: str) -> list[tuple[int, str]]:

@@ -15,7 +15,7 @@ MOST_WORDS = 8
 _DEEPEST = 3
 # A sentence in any script, a key, a web token, or an address with a query.
 _NOT_A_LABEL = re.compile(
-    r"\n| .*\w[.?!]$|[。？！，]|[^\x00-\u024f]{25}"  # noqa: RUF001
+    r"\n| .*\w[?!]$| .* .* .*\w\.$|[。？！，]|[^\x00-\u024f]{25}"  # noqa: RUF001
     r"|^(sk|xai|gsk)[-_]\S{12}|^AIza|^Bearer |^eyJ|\?\w+="
 )
 
@@ -54,14 +54,16 @@ def _collect(value: Any, name: str, prefix: str, tags: Node, depth: int) -> None
 
 
 def clean_tags(tags: Iterable[tuple[str, Any]]) -> dict[str, str]:
-    return {str(name): text for name, value in tags if (text := _label(value))}
+    return {str(name): text for name, value in tags if (text := _label(value, name))}
 
 
-def _label(value: Any) -> str:
+def _label(value: Any, name: str) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else ""  # a measurement
+        if value.is_integer():
+            return str(int(value))
+        return str(value) if "version" in str(name).lower() else ""  # else a measurement
     text = unicodedata.normalize("NFC", str(value).strip())
     if len(text) <= LONGEST_TAG and text.count(" ") < MOST_WORDS and not _NOT_A_LABEL.search(text):
         return text

@@ -71,9 +71,9 @@ def _complete(stated: Stated) -> None:
             arithmetic = f"{equation(*(found.get(role, 0) for role in _LIFETIMES))} ≠ {write:,}"
             problem = finding("write-split-mismatch", message, arithmetic, abs(split - write))
             stated.problems.append(problem)
-    if "read" not in found and (cached := stated.sum_of(_CACHED_PARTS)):
+    if (cached := stated.sum_of(_CACHED_PARTS)) and not found.get("read"):
         found["read"] = cached
-        message = f"{stated.name('read')} is not reported, so the sum of its breakdown is used."
+        message = f"{stated.name('read')} is missing or 0, so the sum of its breakdown is used."
         arithmetic = equation(*(found.get(role, 0) for role in _CACHED_PARTS))
         stated.problems.append(finding("cache-from-breakdown", message, arithmetic, cached))
 

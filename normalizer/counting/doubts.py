@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from normalizer.containers.layout import CONTENT_KEYS, fold
-from normalizer.containers.request import at
+from normalizer.containers.repeats import names_a_request
+from normalizer.containers.sequence import closes_a_stream
 from normalizer.counts import summed
 from normalizer.findings import Finding, finding
 from normalizer.reading.values import ELIDED, Value
@@ -25,25 +26,21 @@ def doubts(records: list[Usage], values: list[Value]) -> Iterator[Finding]:
     if not any(problem.code == "cut-off" for problem in records[-1].problems):
         if broken:
             yield finding("cut-off", f"{broken[0].fault} What is missing may hold more usage.")
-        elif is_running and not any(map(_closes_a_stream, chunks)):
+        elif is_running and not any(map(closes_a_stream, chunks)):
             yield finding("cut-off", "The stream never finishes, so its counts are only a floor.")
     if _elides_usage(nodes):
         yield finding("elided", _ELIDED)
-    replies = {str(node["id"]) for node in chunks if node.get("id")}
+    replies = {str(node["id"]) for node in chunks if node.get("id") and closes_a_stream(node)}
     if missing := len(replies - {record.request_id for record in records}):
         message = f"{missing:,} of the streams in this text carry no usage, and are left out."
         yield finding("no-usage-sent", message)
-    if _may_repeat(records):
+    is_split = is_running and 0 < sum(map(closes_a_stream, chunks)) < len(records)
+    if is_split or _may_repeat(records):
         message = (
             "Some of these objects look like one request, or like a run's total and its calls, but "
             "no id says so. Each counts as a request of its own."
         )
         yield finding("maybe-repeated", message)
-
-
-def _closes_a_stream(chunk: dict[str, Any]) -> bool:
-    choices = chunk.get("choices")
-    return not isinstance(choices, list) or not choices or bool(at(choices[0], "finish_reason"))
 
 
 def _may_repeat(records: list[Usage]) -> bool:
@@ -56,7 +53,7 @@ def _may_repeat(records: list[Usage]) -> bool:
     has_twin = (
         max(inputs[r.buckets[:3]], sides[r.total_input, r.total_output]) > 1 or 2 * r.total == total
         for r in records
-        if not r.request_id
+        if not names_a_request(r.request_id)
     )
     return any(has_twin) or len({record.summed for record in records}) > 1
 

@@ -85,7 +85,10 @@ def _in_snake_case(value: Value) -> Value:
 
     def respelt(data: Any) -> Any:
         if isinstance(data, dict):
-            return {_WORD_GAP.sub("_", key).lower(): respelt(inner) for key, inner in data.items()}
+            return {
+                _WORD_GAP.sub("_", key).lower().lstrip("@"): respelt(inner)
+                for key, inner in data.items()
+            }
         return [*map(respelt, data)] if isinstance(data, list) else data
 
     return replace(value, data=respelt(value.data))

@@ -62,7 +62,7 @@ def place(stated: Stated, provider: str | None, choice: Choice) -> Reading:
     if not _meets_total(stated, usual):
         usual = _reading_by_total(stated, usual)
     for question in questions:
-        usual = _answer(stated, usual, question, getattr(choice, question))
+        usual = _answer(stated, usual, question, getattr(choice, question), provider)
     return usual
 
 
@@ -129,7 +129,9 @@ def _reading_by_total(stated: Stated, usual: Reading) -> Reading:
     return reading
 
 
-def _answer(stated: Stated, reading: Reading, question: str, chosen: Place | None) -> Reading:
+def _answer(
+    stated: Stated, reading: Reading, question: str, chosen: Place | None, provider: str | None
+) -> Reading:
     """Settle whether the cache, or the reasoning, is beside, where the keys leave that open."""
     roles = _QUESTIONS[question]
     inside = tuple(role for role in reading if role not in roles)
@@ -152,7 +154,9 @@ def _answer(stated: Stated, reading: Reading, question: str, chosen: Place | Non
         return beside
     if chosen:
         return beside if chosen == "beside" else inside
-    if not stated.dialect.conventional:  # else it is said in a note, which is written on demand
+    key = stated.dialect.signature
+    may_be_passed_on = key and key not in stated.usage and provider in ("anthropic", "bedrock")
+    if may_be_passed_on or not stated.dialect.conventional:  # else a note says it, on demand
         taken = "on top, as its name says" if is_beside else "inside, as most providers have it"
         message, arithmetic = both_readings(question, stated.name(headline), whole, part, taken)
         stated.problems.append(finding(f"{question}-undecided", message, arithmetic, part))

@@ -106,6 +106,7 @@ def _best(records: list[Usage], request: Request) -> Usage:
             sum(map(bool, record.buckets)),
             not dialect.framework,
             len(record.details),
+            record.total_input,
         )
 
     best = records[max(range(len(records)), key=worth)]

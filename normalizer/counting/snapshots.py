@@ -1,8 +1,8 @@
 """Which of the requests that were found together are one request, stated again and again."""
 
-from normalizer.containers.repeats import Copy, finality, sort_copies
+from normalizer.containers.repeats import Copy, finality, is_unique, names_a_request, sort_copies
 from normalizer.containers.request import Request, View
-from normalizer.containers.sequence import is_chunk, is_unfinished
+from normalizer.containers.sequence import closes_a_stream, is_chunk, is_unfinished
 from normalizer.counting.buckets import settle, state
 from normalizer.counting.requests import NO_CHOICE
 from normalizer.counts import Counts, summed
@@ -26,7 +26,7 @@ def streams(found: list[Found], streamed: bool) -> list[list[Found]]:
 
 def _continues(run: list[Found], later: Found, streamed: bool) -> bool:
     (before, old), (after, new) = run[-1], later
-    if old.request_id and new.request_id:
+    if names_a_request(old.request_id) and names_a_request(new.request_id):
         return False
     sent = old.total_input or run[0][1].total_input
     grows = new.total_input in (0, sent) and new.total_output >= old.total_output
@@ -36,7 +36,11 @@ def _continues(run: list[Found], later: Found, streamed: bool) -> bool:
         return False
     if old.dialect == "gemini":  # its counts can fall
         return streamed and is_unfinished(before)
-    return grows and (is_unfinished(before) or (is_chunk(before) and is_chunk(after)))
+    return grows and (is_unfinished(before) or (_is_open_chunk(before) and is_chunk(after)))
+
+
+def _is_open_chunk(request: Request) -> bool:
+    return is_chunk(request) and not closes_a_stream(request.envelopes[0][0])
 
 
 def _is_bedrocks_own(record: Usage) -> bool:
@@ -49,11 +53,15 @@ def by_request(runs: list[list[Found]], streamed: bool) -> list[list[Found]]:
     """The runs, with those that share an id joined as far as they are one request."""
     by_id: dict[object, list[Found]] = {}
     for index, run in enumerate(runs):
-        identity = next((record.request_id for _, record in run if record.request_id), None)
+        identity = next(filter(names_a_request, (record.request_id for _, record in run)), None)
         by_id.setdefault(identity or index, []).extend(run)
     groups = []
     for key, copies in by_id.items():
-        if not isinstance(key, str) or streamed or copies[0][1].dialect == "langchain":
+        if (
+            not isinstance(key, str)
+            or (streamed and is_unique(key))
+            or copies[0][1].dialect == "langchain"
+        ):
             groups.append(copies)
             continue
         requests, is_doubtful = sort_copies(key, copies, _as_copy)
@@ -66,7 +74,8 @@ def by_request(runs: list[list[Found]], streamed: bool) -> list[list[Found]]:
 
 def _as_copy(found: Found) -> Copy:
     request, record = found
-    return request.provisional, record.total_output, record.total_input, record.timestamp
+    time = int(record.timestamp.timestamp()) if record.timestamp else None
+    return Copy(request.provisional, record.total_output, record.total_input, time, record.model)
 
 
 def final(copies: list[Found]) -> Found:

@@ -197,7 +197,8 @@ def remarks(usage: Usage) -> list[Finding]:
     if not cache or dialect is None:
         return []
     name = field_names(usage)["input"]
-    if dialect.conventional and usage.cache_inside:
+    is_said = any(problem.code == "cache-undecided" for problem in usage.problems)
+    if dialect.conventional and usage.cache_inside and not is_said:
         found = gather(usage.raw, dialect, [])
         if "total" not in found or dialect.total_may_omit:
             taken = "inside, as the convention says"

@@ -1,4 +1,4 @@
-from normalizer.dialects.table import Dialect, Example, Field, not_counts
+from normalizer.dialects.table import Dialect, Example, Field, copies, not_counts
 
 _DOCS = "https://platform.claude.com/docs/en/"
 
@@ -8,7 +8,8 @@ MESSAGES = Dialect(
     provider="anthropic",
     summary="Additive: the whole input is input_tokens plus both cache counts.",
     signs=(
-        "input_tokens|output_tokens cache_read_input_tokens|cache_creation_input_tokens",
+        "input_tokens|output_tokens cache_read_input_tokens|cache_creation_input_tokens"
+        " !input_tokens_details|!total_tokens",
         "input_tokens|output_tokens !input_tokens_details cache_creation|iterations"
         "|server_tool_use|inference_geo|output_tokens_details.thinking_tokens",
     ),
@@ -45,6 +46,14 @@ MESSAGES = Dialect(
             "Every billed pass. Compaction and advisor passes are missing from the top level.",
         ),
         Field("total_tokens", "total", "Not Anthropic's: a sum that some gateways add."),
+        *copies(
+            Field("prompt_tokens", "subset", "Not Anthropic's: some hosts add OpenAI's names too."),
+            "completion_tokens",
+        ),
+        *copies(
+            Field("cached_tokens", "cache_read_other", "Such a host's copy of the read.", "read"),
+            "prompt_tokens_details.cached_tokens",
+        ),
         Field("server_tool_use.web_search_requests", "web_searches", "Searches, billed per call."),
         Field("server_tool_use.web_fetch_requests", "other", "Fetches: calls, not tokens."),
         Field("service_tier", "tier", "Standard, priority or batch."),

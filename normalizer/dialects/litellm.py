@@ -14,9 +14,18 @@ LITELLM = Dialect(
         f"|{_IN}cache_creation_tokens|{_IN}tool_use_tokens",
     ),
     fields=(
-        *CHAT_FIELDS,
+        *(field for field in CHAT_FIELDS if field.path != "input_tokens"),
         *REASONING_INSIDE,
-        Field("cache_read_input_tokens", "read", "A copy of cached_tokens, not extra.", "input"),
+        *copies(
+            Field(
+                "cache_read_input_tokens", "read", "A copy of cached_tokens, not extra.", "input"
+            ),
+            "prompt_cache_hit_tokens",
+        ),
+        *copies(
+            Field("input_tokens", "subset", "Some hosts add the uncached part.", "input"),
+            "prompt_cache_miss_tokens",
+        ),
         *copies(
             Field("cache_creation_input_tokens", "write", "The write, not extra.", "input"),
             _IN + "cache_creation_tokens",

@@ -22,6 +22,7 @@ CHAT_FIELDS = (
         "input_tokens_details.cached_tokens",
         _IN + "cache_read_input_tokens",
         "cached_prompt_tokens",
+        "prompt_cached_tokens",
         "cache_read_tokens",
     ),
     *copies(
@@ -59,6 +60,7 @@ CHAT_FIELDS = (
     ),
     Field(_OUT + "audio_tokens", "output_audio", "The part that is audio.", "output"),
     Field(_OUT + "image_tokens", "output_image", "The part that is images.", "output"),
+    Field("*put_tokens_details.text_tokens", "subset", "The part that is text."),
     Field(_OUT + "text_tokens", "subset", "The part that is text.", "output"),
     Field(_OUT + "accepted_prediction_tokens", "subset", "Predicted tokens kept.", "output"),
     Field(
@@ -75,6 +77,8 @@ CHAT_FIELDS = (
 REASONING_INSIDE = copies(
     Field(_OUT + "reasoning_tokens", "reasoning", "The part spent reasoning.", "output"),
     "reasoning_tokens",
+    "output_tokens_details.reasoning_tokens",
+    "output_tokens_details.thinking_tokens",
 )
 
 CHAT = Dialect(
@@ -83,10 +87,15 @@ CHAT = Dialect(
     summary="Inclusive: prompt_tokens holds the cache, and completion_tokens the reasoning.",
     signs=(
         "prompt_tokens|completion_tokens",
-        "input_tokens prompt_tokens_details",
+        "input_tokens prompt_tokens_details !cache_read_input_tokens !cache_creation_input_tokens",
         "promptTokens promptTokensDetails|completionTokensDetails",
     ),
-    fields=(*CHAT_FIELDS, *REASONING_INSIDE),
+    fields=(
+        *CHAT_FIELDS,
+        *REASONING_INSIDE,
+        Field("timings.cache_n", "read", "llama.cpp: the part that was reused.", "input"),
+    ),
+    siblings=("timings",),
     unsettled=("reasoning",),
     beside_for={"xai": ("reasoning",)}
     | dict.fromkeys(("openai", "azure", "deepseek", "groq", "mistral", "openrouter"), ()),

@@ -12,7 +12,7 @@ PLAIN = Dialect(
         *copies(Field("input_tokens", "input", "The input."), "tokens_in", "input_token_count"),
         *copies(
             Field("output_tokens", "output", "The output."),
-            *("tokens_out", "output_token_count", "total_output_tokens"),
+            *("tokens_out", "output_token_count", "total_output_tokens", "generated_token_count"),
         ),
         *copies(Field("total_tokens", "total", "The sum."), "total_token_count"),
         *copies(
@@ -20,17 +20,18 @@ PLAIN = Dialect(
                 "cached_tokens", "read", "Read from cache. The name does not say where.", "input"
             ),
             *("cache_read", "cache_read_tokens", "cached_input_token_count"),
+            *("cache_reads", "cached_content_tokens"),
             "input_token_details.cached_token_count",
         ),
         *copies(
             Field(
                 "cache_write", "write", "Written to cache. The name does not say where.", "input"
             ),
-            *("cache_write_tokens", "cache_creation_tokens"),
+            *("cache_write_tokens", "cache_creation_tokens", "cache_writes"),
         ),
         *copies(
             Field("reasoning_tokens", "reasoning", "Reasoning. Likewise.", "output"),
-            *("reasoning_output_tokens", "reasoning_token_count"),
+            *("reasoning_output_tokens", "reasoning_token_count", "thoughts_tokens"),
             "output_token_details.reasoning_token_count",
         ),
         Field("service_tier", "tier", "The tier that served the request."),

@@ -7,7 +7,7 @@ PYDANTIC_AI = Dialect(
     summary="Inclusive. Its details repeat the provider's own counts under the same names.",
     signs=(
         "input_tokens cache_read_tokens|cache_write_tokens|details|output_reasoning_tokens"
-        "|input_audio_tokens",
+        "|input_audio_tokens !cache_creation_tokens",
         "request_tokens|response_tokens",
     ),
     fields=(
@@ -48,6 +48,7 @@ PYDANTIC_AI = Dialect(
     ),
     unsettled=("cache",),  # people's own logs use these names too, with either meaning
     conventional=True,
+    signature="details",
     checked="pydantic-ai-slim 2.85.0",
     examples=(
         Example(

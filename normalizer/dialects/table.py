@@ -107,6 +107,7 @@ class Dialect(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     unsettled: tuple[str, ...] = ()  # "cache", "reasoning": the keys do not fix their place
     beside_for: dict[str, tuple[str, ...]] = {}  # providers that settle it, and what is beside
     conventional: bool = False  # a written convention stands behind the usual reading
+    signature: str = ""  # a key without which others who share its names may have sent it
     loses: dict[str, str] = {}  # providers for which this role is billed even when it is absent
 
     @cached_property

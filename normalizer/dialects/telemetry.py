@@ -133,6 +133,7 @@ LANGFUSE = Dialect(
             Field("output_reasoning_tokens", "reasoning", "Reasoning, on top of output."),
             "output*reasoning*",
             "output*thought*",
+            "reasoning",
         ),
         Field("output_audio*", "output_audio", "Audio, on top of output."),
         Field("output_priority", "subset", "LangChain's remainder, which output still holds."),

@@ -40,7 +40,7 @@ def plan(files: list[Span], size: int = TASK_BYTES) -> list[Task]:
 class Log:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
-        self.kinds: dict[int, Kind] = {}
+        self.kinds: dict[bytes, Kind] = {}
         self._pieces: list[Any] = []
         self._summaries: list[tuple[Task, Summary]] = []
         self._tallies: dict[Grain, list[Tally]] = {}
@@ -85,8 +85,8 @@ class Log:
         if tags is not None:
             wanted = set(tags)
             kinds = {
-                number: replace(kind, tags=tuple(tag for tag in kind.tags if tag[0] in wanted))
-                for number, kind in kinds.items()
+                mark: replace(kind, tags=tuple(tag for tag in kind.tags if tag[0] in wanted))
+                for mark, kind in kinds.items()
             }
         cells = _cells([found.kept for found in tallies], kinds, grain)
         duplicates = _cells([found.dropped for found in tallies], kinds, grain)
@@ -183,24 +183,24 @@ def _tally(rows: list[Packs], standing: list[Packs], echoing: list[Packs], grain
     return tally(_joined(rows + standing), _joined(echoing), grain)
 
 
-def _cells(parts: list[Sums], kinds: dict[int, Kind], grain: Grain) -> list[Cell]:
-    # Kinds that differ only in tags that are not wanted share a number.
-    first: dict[Kind, int] = {}
-    alias = {number: first.setdefault(kinds[number], number) for number in sorted(kinds)}
+def _cells(parts: list[Sums], kinds: dict[bytes, Kind], grain: Grain) -> list[Cell]:
+    # Kinds that differ only in tags that are not wanted share a mark.
+    first: dict[Kind, bytes] = {}
+    alias = {mark: first.setdefault(kinds[mark], mark) for mark in sorted(kinds)}
     sums: Sums = {}
     for part in parts:
         for key, numbers in part.items():
             add_to(sums, (alias[key[0]], key[1] or 0, *key[2:]), numbers)
     cells = []
-    for (number, slot, *needs), (requests, *numbers) in (
+    for (mark, slot, *needs), (requests, *numbers) in (
         (key, sums.pop(key)) for key in sorted(sums)
     ):
         shares = []
-        for index, model in enumerate(kinds[number].models):
+        for index, model in enumerate(kinds[mark].models):
             band, _, _, names = needs[4 * index : 4 * index + 4]
             counts = Counts(*numbers[:5], dict(zip(names, numbers[5:], strict=False)))  # type: ignore[call-arg,arg-type]
             shares.append(Share(model, grain.sizes[band - 1] + 1 if band else 0, counts))
             del numbers[: 5 + len(names)]
         time = abs(slot) * grain.seconds or None
-        cells.append(Cell(kinds[number], time, requests, shares, date_only=slot < 0))
+        cells.append(Cell(kinds[mark], time, requests, shares, date_only=slot < 0))
     return cells

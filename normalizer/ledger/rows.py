@@ -13,7 +13,8 @@ from normalizer.record import Usage
 
 # Only one partition is unpacked at a time, which is what keeps memory low.
 PARTITIONS = 64
-TELLING_SHIFT = 62
+# In a kind's mark: how much a copy tells (a special tier counts most, then any tags); its model.
+TELLING, MODEL = slice(0, 1), slice(1, 4)
 
 
 class Rare(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -27,7 +28,7 @@ class Rare(Struct, array_like=True, omit_defaults=True, gc=False):
 
 class Row(Struct, array_like=True, omit_defaults=True, gc=False):
     id: str | None
-    kind: int
+    kind: bytes
     time: int | None  # negated where only the day is known
     fresh: int
     read: int
@@ -55,16 +56,19 @@ def partition_of(key: str) -> int:
     return crc32(key.encode()) % PARTITIONS
 
 
-class Kinds(dict[int, Kind]):
-    """Kinds by a number that every process works out alike."""
+class Kinds(dict[bytes, Kind]):
+    """Kinds by a mark that every process works out alike."""
 
-    def number(self, kind: Kind, is_tagged: bool) -> int:
-        """Its top bits say how much a copy tells: a special tier counts most, then any tags."""
+    def mark(self, kind: Kind, is_tagged: bool) -> bytes:
+        """Copies are ranked without their kinds, so the mark starts with what that needs."""
         telling = 2 * (kind.tier not in (None, "standard")) + is_tagged
-        digest = int.from_bytes(blake2b(pack(kind), digest_size=8).digest())
-        number = telling << TELLING_SHIFT | digest >> 2
-        self[number] = kind
-        return number
+        mark = bytes([telling]) + _digest(kind.models[0], 3) + _digest(kind, 10)
+        self[mark] = kind
+        return mark
+
+
+def _digest(value: object, size: int) -> bytes:
+    return blake2b(pack(value), digest_size=size).digest()
 
 
 class Tags(Struct, frozen=True):
@@ -91,7 +95,7 @@ def kind_of(record: Usage, tags: Tags) -> Kind:
     )
 
 
-def row_of(record: Usage, request: Request, kind: int, serial: int | None) -> Row:
+def row_of(record: Usage, request: Request, kind: bytes, serial: int | None) -> Row:
     time = int(record.timestamp.timestamp()) if record.timestamp else None
     time = -time if time and record.date_only else time
     row = Row(record.request_id, kind, time, *record.buckets, record.details or None)

@@ -13,7 +13,7 @@ class WorkerError(RuntimeError):
 
 
 class Runner:
-    """Runs everything here and now. A handle is whatever `result` turns into the value."""
+    """Runs everything here and now. `start` gives a handle, which `finish` takes."""
 
     workers = 1
 

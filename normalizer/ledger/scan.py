@@ -179,7 +179,7 @@ class Scanner:
                 flag = self._flag(problem.key, problem.level, _in_general(problem), request.line)
                 if len(flag.places) == MOST_PLACES:
                     self._shortcuts.placed.add(problem.key)
-            kind = self.summary.kinds.number(kind_of(record, self.tags), bool(record.tags))
+            kind = self.summary.kinds.mark(kind_of(record, self.tags), bool(record.tags))
             row = row_of(record, request, kind, self.keep(record) if self.keep else None)
         if request.kin:
             self.summary.has_relatives = True

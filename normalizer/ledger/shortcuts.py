@@ -40,26 +40,26 @@ Run = Callable[[list[bytes], list[list[Row]]], tuple[list[int], int]]
 Branches = dict[str, "Branches"]
 
 
-class _KindOf(dict[tuple[Any, ...], int | None]):
-    """The number of a line's kind, by its pinned values followed by its tags' values."""
+class _KindOf(dict[tuple[Any, ...], bytes | None]):
+    """The mark of a line's kind, by its pinned values followed by its tags' values."""
 
     def __init__(self, shortcuts: "Shortcuts", tags: list[tuple[str, Path]]) -> None:
         self.shortcuts, self.tags = shortcuts, tags
         # The kind, or None for a line that is not usage; and whether the line has any tag at all.
         self.taught: dict[tuple[Any, ...], tuple[Kind | None, bool]] = {}
 
-    def __missing__(self, values: tuple[Any, ...]) -> int | None:
+    def __missing__(self, values: tuple[Any, ...]) -> bytes | None:
         pinned = len(values) - len(self.tags)
         if values[:pinned] not in self.taught:
             return None
-        number = 0
+        mark = b""
         kind, is_tagged = self.taught[values[:pinned]]
         if kind:
             tags = clean_tags(zip(dict(self.tags), values[pinned:], strict=True))
             kind = replace(kind, tags=tuple(sorted([*kind.tags, *tags.items()])))
-            number = self.shortcuts.kinds.number(kind, is_tagged)
-        self[values] = number
-        return number
+            mark = self.shortcuts.kinds.mark(kind, is_tagged)
+        self[values] = mark
+        return mark
 
 
 class Shortcuts:
@@ -75,8 +75,8 @@ class Shortcuts:
     def report_to(self, kinds: Kinds) -> None:
         self.kinds = kinds
         self.placed.clear()
-        for numbers in self._lessons.values():
-            numbers.clear()
+        for marks in self._lessons.values():
+            marks.clear()
 
     def study(self, texts: list[bytes]) -> bool:
         """Learn from some lines. Returns whether more lines can now be read."""
@@ -114,8 +114,8 @@ class Shortcuts:
             **{thing.__name__: thing for thing in (crc32, seconds, msgspec.Struct)},
         }
         branches: Branches = {}
-        for number, (lesson, numbers) in enumerate(self._lessons.items()):
-            scope[f"kinds{number}"] = numbers
+        for number, (lesson, marks) in enumerate(self._lessons.items()):
+            scope[f"kinds{number}"] = marks
             level = branches
             for step in self._steps(lesson, f"kinds{number}"):
                 level = level.setdefault(step, {})

@@ -10,8 +10,9 @@ from msgspec import Struct, field
 
 from normalizer.containers.repeats import Copy, echoes, finality, is_providers_own, sort_copies
 from normalizer.ledger.rows import (
+    MODEL,
     PARTITIONS,
-    TELLING_SHIFT,
+    TELLING,
     Row,
     pack,
     partition_of,
@@ -89,7 +90,8 @@ def _only_grows(request_id: str, copies: list[Row]) -> bool:
 
 def _as_copy(row: Row) -> Copy:
     provisional = row.rare is not None and row.rare.provisional
-    return provisional, row.visible + row.reasoning, row.fresh + row.read + row.write, row.time
+    sent, model = row.fresh + row.read + row.write, row.kind[MODEL]
+    return Copy(provisional, row.visible + row.reasoning, sent, row.time, model)
 
 
 def _rank(row: Row) -> tuple[Any, ...]:
@@ -97,7 +99,7 @@ def _rank(row: Row) -> tuple[Any, ...]:
     provisional = row.rare is not None and row.rare.provisional
     return (
         finality(provisional, row.fresh, row.read, row.write, row.visible, row.reasoning),
-        row.kind >> TELLING_SHIFT,
+        row.kind[TELLING],
         (row.time is not None, -abs(row.time or 0)),
         (row.read, row.kind, sorted(row.details.items()) if row.details else []),
         row.rare.problems if row.rare else (),

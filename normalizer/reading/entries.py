@@ -11,13 +11,12 @@ from msgspec import Struct
 
 from normalizer.errors import InputError
 from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
-from normalizer.reading.lines import MENTIONS_USAGE, NOT_JSON, TOO_DEEP
+from normalizer.reading.lines import NOT_JSON, without_prefix
 from normalizer.reading.paste import is_too_deep
+from normalizer.reading.values import TOO_DEEP
 
 LONGEST_ENTRY = 256 << 20
 TOO_LONG = f"An entry is over the limit of {LONGEST_ENTRY >> 20} MB, so the rest is not read."
-_LOGGED_AT = re.compile(rb"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?)")
-_OBJECT = re.compile(rb"""\{\s?["']""")
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 
 
@@ -45,7 +44,7 @@ def _without_deep_nesting(block: Block) -> Block:
     for index, text in enumerate(block.texts):
         is_suspect = len(text) > 1_200 and text.count(b"[") + text.count(b"{") > 500
         if is_suspect and is_too_deep(text.decode(errors="replace")):
-            block.faults.append((block.lines[index], TOO_DEEP))
+            block.faults.append((block.lines[index], f"{TOO_DEEP}."))
             block.texts[index] = b"\n"
     return block
 
@@ -89,14 +88,8 @@ def _blocks(source: Chunks, read_table: TableReader) -> Iterator[Block]:
 
 
 def _without_prefixes(block: Block) -> Block:
-    """A logger's line as JSON: its time, and the object that follows it, if any."""
-    for index, text in enumerate(block.texts):
-        if time := _LOGGED_AT.match(text):
-            start = found.start() if (found := _OBJECT.search(text)) else -1
-            if start < 0 and not MENTIONS_USAGE.search(text):
-                block.texts[index] = b"{}"
-            elif start > 0 and text.rstrip().endswith(b"}"):
-                block.texts[index] = b'{"logged_at":"%b","line":%b}' % (time[1], text[start:])
+    """Done here for a whole file of a logger's lines, so that shortcuts can read them."""
+    block.texts = list(map(without_prefix, block.texts))
     return block
 
 
@@ -156,7 +149,10 @@ def _documents_in(window: str, line: int, ended: bool) -> tuple[Block, int, int]
             end = _next_sibling(window, start) or (len(window) if ended else 0)
             if not end:
                 break
-            block.faults.append((first, NOT_JSON))
+            rest = " Nothing after it can be told apart." * (
+                end == len(window) and "}," in window[start:]
+            )
+            block.faults.append((first, NOT_JSON + rest))
         line, done = first + window.count("\n", start, end), end
     return block, done, line
 

@@ -8,13 +8,29 @@ from typing import Any
 import msgspec
 
 from normalizer.errors import InputError
-from normalizer.reading.paste import MAX_CHARACTERS, read_text
+from normalizer.reading.paste import read_text
+from normalizer.reading.values import MAX_CHARACTERS, TOO_DEEP
 
 NOT_JSON = "The line is not whole JSON. It may be cut."
-TOO_DEEP = "The line nests too deeply."
-MENTIONS_USAGE = re.compile(rb"token|usage|eval_count|^data:", re.IGNORECASE)
+_MENTIONS_USAGE = re.compile(rb"token|usage|eval_count|^data:", re.IGNORECASE)
 _FRAMING = re.compile(rb"\s*(event:|id:|retry:|: [\w -]*$|data: ?\[DONE\]|# |// |```)")
+_LOGGED_AT = re.compile(
+    rb"[^{\"']{0,40}?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?) ?(Z|[-+]\d\d:?\d\d)?"
+)
+_OBJECT = re.compile(rb"""\{\s?["']""")
 _STRINGS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')""")
+
+
+def without_prefix(entry: bytes) -> bytes:
+    """A logger's line as JSON: its time, and the object that follows it, if any."""
+    if entry.lstrip().startswith(b"{") or not (time := _LOGGED_AT.match(entry)):
+        return entry
+    if found := _OBJECT.search(entry):
+        whole = entry[found.start() : entry.rfind(b"}") + 1]
+        # Text after the last brace is the logger's own, unless it is the rest of a cut object.
+        if whole and not entry[found.start() + len(whole) :].lstrip().startswith((b",", b"]")):
+            return b'{"logged_at":"%b%b","line":%b}' % (time[1], time[2] or b"", whole)
+    return entry if found or _MENTIONS_USAGE.search(entry) else b"{}"
 
 
 def values_in(entry: bytes) -> list[Any]:
@@ -24,6 +40,8 @@ def values_in(entry: bytes) -> list[Any]:
                 return [value]
         if _FRAMING.match(entry):
             return []
+        if (bare := without_prefix(entry)) is not entry:
+            return values_in(bare)
         text = entry.decode(errors="replace")
         with suppress(ValueError):
             # NaN, a stray byte or half of an emoji in a reply's text takes nothing from its counts.
@@ -31,8 +49,8 @@ def values_in(entry: bytes) -> list[Any]:
             if not isinstance(value, str):
                 return [json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))]
     except RecursionError:
-        raise InputError(TOO_DEEP) from None
-    could_be_read = MENTIONS_USAGE.search(entry) or entry.rstrip().endswith(b"}")
+        raise InputError(f"{TOO_DEEP}.") from None
+    could_be_read = _MENTIONS_USAGE.search(entry) or entry.rstrip().endswith(b"}")
     if could_be_read and len(text) < MAX_CHARACTERS and _is_whole(text):
         # The reader's own messages quote the text, which may be a prompt.
         with suppress(InputError):

@@ -4,7 +4,7 @@ from enum import Enum
 from typing import Any
 
 from normalizer.errors import InputError
-from normalizer.reading.values import ELIDED, MAX_DEPTH
+from normalizer.reading.values import ELIDED, MAX_DEPTH, TOO_DEEP
 
 SCALARS = (str, int, float)
 
@@ -12,7 +12,7 @@ SCALARS = (str, int, float)
 def to_plain(value: Any, depth: int = 0) -> Any:
     """Pydantic models, dataclasses, protobuf messages and plain objects, all the way down."""
     if depth > MAX_DEPTH:
-        raise InputError(f"The object nests deeper than {MAX_DEPTH} levels, or holds itself.")
+        raise InputError(f"{TOO_DEEP}, or holds itself.")
     if isinstance(value, Enum):
         return value.value if isinstance(value.value, str) else value.name
     if value is None or value is ELIDED or isinstance(value, SCALARS):

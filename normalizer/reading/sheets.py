@@ -16,6 +16,10 @@ LONGEST_FIELD = 2**31 - 1  # a JSON column can hold a whole reply; the most a 32
 _GUARDS = ("'=", "'+", "'-", "'@", "'\t", "'\r")
 
 
+class NoHeaderError(InputError):
+    """The text is not the table that was looked for."""
+
+
 class Row(Struct):
     line: int  # where the row starts
     cells: dict[str, str]  # every column, trimmed
@@ -77,9 +81,9 @@ def read_sheet(lines: Iterable[str], name: str, is_header: Callable[[list[str]],
                 return Sheet(name, columns, headings, delimiter, _rows(records))
             widest = max(widest, headings, key=len)
     if not widest:
-        raise InputError(f"{name} is empty.")
+        raise NoHeaderError(f"{name} is empty.")
     found = ", ".join(heading[:40] for heading in widest[:30])
-    raise InputError(f"{name}: no header row has the columns needed. Columns found: {found}.")
+    raise NoHeaderError(f"{name}: no header row has the columns needed. Columns found: {found}.")
 
 
 def _refuse_duplicates(columns: list[str], place: str) -> None:

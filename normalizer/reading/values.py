@@ -11,7 +11,7 @@ from normalizer.errors import InputError
 
 MAX_CHARACTERS = 10_000_000
 MAX_DEPTH = 100
-TOO_DEEP = f"The text is nested more than {MAX_DEPTH} levels deep"
+TOO_DEEP = f"The input is nested more than {MAX_DEPTH} levels deep"
 
 NUMBER = r"(?a)[-+]?(?:0|[1-9]\d{0,2}(?:[,_]\d{3})++|[1-9]\d*+)(\.\d++)?([eE][-+]?\d++)?"
 ESCAPE = r"(?s)\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U000[0-9a-fA-F]{5}|.)"

@@ -80,7 +80,7 @@ def reconcile_log(log: Log, statement: Statement, rates: Rates | None, period: P
             for part in found.outside
         ]
         blocks += [Notices("Causes", causes), Notices("In the log, but not compared", outside)]
-        blocks += _differing(found)
+        blocks += [] if total.ours is None else _differing(found)
         span = f"Compared from {found.first_day} to {found.last_day}."
         return Document(
             "The log against the statement",

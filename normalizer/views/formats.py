@@ -39,7 +39,7 @@ def json_line(data: Any) -> str:
 
 def to_json(data: Any, indent: int = 2) -> str:
     text = json_line(_with_decimal_texts(data))
-    return msgspec.json.format(text, indent=indent) if indent and "\\u" not in text else text
+    return msgspec.json.format(text, indent=indent) if indent else text
 
 
 def json_parts(data: dict[str, Any]) -> Iterator[str]:

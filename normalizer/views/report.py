@@ -155,7 +155,8 @@ def _headline(found: Report, rates: Rates | None) -> str:
 
 
 def _cache(found: Report) -> list[str]:
-    if found.cache_hit_rate is None:
+    counts = found.total.counts
+    if found.cache_hit_rate is None or counts.total_input == counts.input_fresh:
         return []
     sentence = f"Cache hit rate: {found.cache_hit_rate:.1%} of input."
     if saving := found.cache_saving:

@@ -14,6 +14,8 @@ from normalizer.views.formats import decimal_text
 
 
 def read_count(text: str) -> int:
+    if currency_mark(text):
+        raise InputError("Give a number of tokens. A cost can be checked in the page, with rates.")
     return int(read_numbers([(0, text or " ")], "", whole=True)[text])
 
 
@@ -29,7 +31,7 @@ def explain_shown(paste: Paste, text: str, rates: FlatRates | None) -> list[Noti
     text = text.strip()
     as_cost = _explain_cost(paste, text, rates) if rates else []
     try:
-        shown = None if currency_mark(text) else read_count(text)
+        shown = read_count(text)
     except InputError:
         shown = None
         read_number(text)

@@ -67,6 +67,32 @@ def test_a_stream_is_one_request_in_a_paste_and_in_a_logs_line(write_log, name):
         ([{"message_id": "msg_a", "usage": anthropic(out(3))}] * 2, 10, 3, []),
         ([{"id": "msg_a", "usage": anthropic(out(3))}, chat(out(3))], 20, 6, ["maybe-repeated"]),
         ([chunk(out(1), id="a"), chunk(out(2), id="a")], 10, 2, ["cut-off"]),
+        ([chunk(out(1), id="a"), chunk(out(2), "stop", id="b")], 20, 3, ["maybe-repeated"]),
+        ([chunk(out(1, sent=n), "stop", id="chatcmpl-12") for n in (50, 900)], 950, 2, []),
+        (
+            [
+                {"id": "msg_xxx", "usage": anthropic(Call(1, *cache, 1, 0))}
+                for cache in ((0, 9), (9, 0))
+            ],
+            20,
+            2,
+            ["maybe-repeated"],
+        ),
+        (
+            [{key: {"model": key, "usage": chat(out(1))} for key in ("main", "judge")}],
+            20,
+            2,
+            ["maybe-repeated"],
+        ),
+        (
+            [
+                {"type": "message_start", "message": {"usage": anthropic(out(0, sent=0))}},
+                {"type": "message_delta", "usage": {"output_tokens": 5}},
+            ],
+            0,
+            5,
+            ["missing-count"],
+        ),
         ([{"data": {"items": [chat(out(3)), chat(out(3, sent=11))]}}], 21, 6, []),
     ],
 )

@@ -19,6 +19,29 @@ SPAN = {"gen_ai.usage.input_tokens": 1_000, "gen_ai.usage.output_tokens": 100}
         (CHAT | {"prompt_tokens_details": {"cache_creation_input_tokens": 800}}, WRITTEN, []),
         (PLAIN | {"prompt_tokens_details": {"cached_tokens": 800}}, READ, []),
         (CHAT | {"cached_prompt_tokens": 800}, READ, []),
+        ({"usage": CHAT, "timings": {"cache_n": 800, "prompt_n": 200}}, READ, []),
+        (CHAT | {"input_tokens": 200, "cache_read_input_tokens": 800}, READ, []),
+        (CHAT | {"prompt_cache_hit_tokens": 800, "cache_read_input_tokens": 0}, READ, []),
+        (
+            PLAIN
+            | {
+                "input_tokens": 200,
+                "cache_read_input_tokens": 800,
+                "prompt_tokens_details": {"cached_tokens": 800},
+            },
+            READ,
+            [],
+        ),
+        (
+            {"model": "claude-x", "usage": PLAIN | {"cache_read_tokens": 800}},
+            READ,
+            ["cache-undecided"],
+        ),
+        (
+            {"input": 200, "output": 99, "reasoning": 1, "cache": {"read": 800}},
+            (200, 800, 0, 99, 1),
+            [],
+        ),
         ({"usage": CHAT, "prompt_tokens_details": {"cached_tokens": 800}}, READ, []),
         ({"usage": CHAT, "novel_cache_tokens": 800}, (1_000, 0, 0, 100, 0), ["unknown-field"]),
         (CAMEL | {"inputTokensDetails": [{"cached_tokens": 800}]}, READ, []),

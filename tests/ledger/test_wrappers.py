@@ -26,6 +26,10 @@ def reply(name="a", **more):
     [
         lambda r: {"custom_id": "x", "response": r},
         lambda r: {"key": "x", "response": r},
+        lambda r: {"processed_time": 1_790_000_000, "response": r},
+        lambda r: {"startedDateTime": "2026-09-21T10:00:00Z", "response": r},
+        lambda r: {"trace_id": "t", "type": "AGENT", "usage": r["usage"]},
+        lambda r: {"session_id": "s", "num_turns": 2, "response": r | {"usage": anthropic(CALL)}},
         lambda r: {"trace_id": "t", "type": "LLM_CALL", "response": r},
         lambda r: {"event_type": "content.generated", "response": r},
         lambda r: {"trace_id": "t", "span_id": "s", "attributes": {"env": "p"}, "response": r},
@@ -130,3 +134,29 @@ def test_optional_tags_and_a_new_field_stay_on_the_fast_path(write_log, monkeypa
         (6_144, 12_288, 3)
     ]
     assert len(counted) < 1_000
+
+
+def test_an_id_on_other_models_or_days_is_in_doubt(write_log):
+    call = {"request_id": "job-7", "usage": chat(CALL)}
+    models = totals(write_log(call | {"model": "a"}, call | {"model": "b"}))
+    days = totals(write_log(call | {"date": "2026-09-01"}, call | {"date": "2026-09-02"}))
+    assert (models.lines.requests, days.lines.requests) == (2, 1)
+    assert [flag.code for flag in models.flags + days.flags] == ["copies-differ"] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}\nINFO 2026-10-01 23:30:00 -0700 reply REPLY took 3 ms\n",
+        "Date,Time,input_tokens,output_tokens\n2026-10-02,06:30:00,1,1\n",
+    ],
+)
+def test_a_time_in_pieces(write_log, text):
+    [record] = read(write_log(text.replace("REPLY", json.dumps(reply()))))
+    assert record.timestamp.isoformat() == "2026-10-02T06:30:00+00:00"
+
+
+def test_a_spreadsheets_sums_are_not_requests(write_log):
+    rows = "ads,m,100,1", "Total,m,300,1", "ads Total,,400,2", ",,400,2"
+    path = write_log("\n".join(("team,model,input_tokens,output_tokens", *rows)))
+    assert totals(path).lines == Lines(2, 0, 2, 0)

@@ -18,7 +18,6 @@ from normalizer.views.formats import (
     csv_lines,
     json_line,
     printable,
-    text_lines,
     to_json,
     to_markdown,
 )
@@ -35,8 +34,8 @@ from normalizer.views.terminal.inputs import (
 )
 from normalizer.views.terminal.output import (
     abandon_standard_output,
+    as_text,
     deliver,
-    style_for,
     tell,
     write,
 )
@@ -99,15 +98,17 @@ def explain(
     else:
         replies = [Notices("Your number", explain_shown(paste, shown, None))] if shown else []
         document = answer_document(answer(paste, choice), paste, replies)
-        lines = (f"{line}\n" for line in text_lines(document, style_for(sys.stdout.isatty())))
-        write([to_markdown(document)] if form == "markdown" else lines, None)
+        write([to_markdown(document)] if form == "markdown" else as_text(document, None), None)
     return any(found.level == "error" for record in paste.records for found in record.problems)
 
 
 @commands.command()
 @paths_argument
 @click.option(
-    "--format", "form", type=click.Choice(["jsonl", "json", "csv"]), help="Default: jsonl."
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "json", "csv"]),
+    help="Default: jsonl, for which json is another name.",
 )
 @output_option
 def records(paths: tuple[str, ...], form: str | None, output: Path | None) -> int:
@@ -133,7 +134,7 @@ def report(by: list[str], **options: Any) -> int:
     """Total and price logs: files, folders, gzip, or standard input."""
     with open_job(options, by) as job:
         [totals] = job.totals()
-    result = report_result(totals, by, job.rates, job.period, charts=job.form == "html")
+    result = report_result(totals, job.by, job.rates, job.period, charts=job.form == "html")
     return deliver(result, job.form, job.output)
 
 
@@ -146,13 +147,12 @@ def rates(paths: tuple[str, ...], output: Path | None) -> int:
 
     if output and output.is_file():
         raise InputError(f"{output} exists, and may hold your rates. Name another file.")
-    unset = dict.fromkeys(("rates", "since", "until", "date", "form", "jobs", "scheduler"))
-    with open_job({**unset, "zone": "UTC", "paths": paths, "output": output}) as job:
+    with open_job({"paths": paths, "output": output}) as job:
         [totals] = job.totals()
     if not (table := blank_table(totals)):
         raise InputError("No request in this log names its model, so none can be priced.")
     write(csv_lines(table), output)
-    tell(log_notices(totals))
+    tell([Notice("note", "Fill in rates per million tokens."), *log_notices(totals)])
     return not is_sound(totals)
 
 
@@ -187,7 +187,7 @@ def compare(split: date | None, after: tuple[str, ...], by: list[str], **options
         raise click.UsageError("Give --rates, and either --split or --after.")
     with open_job(options, by, after) as job:
         logs = job.totals()
-    return deliver(compare_logs(logs, split, by, job.rates, job.period), job.form, job.output)
+    return deliver(compare_logs(logs, split, job.by, job.rates, job.period), job.form, job.output)
 
 
 @commands.command()
@@ -206,7 +206,7 @@ def allocate(amount: str, by: list[str], basis: Basis, **options: Any) -> int:
 
     with open_job(options, by) as job:
         [totals] = job.totals()
-    result = allocate_log(totals, amount, by, basis, job.rates, job.period)
+    result = allocate_log(totals, amount, job.by, basis, job.rates, job.period)
     return deliver(result, job.form, job.output)
 
 
@@ -236,7 +236,7 @@ def self_test(every: bool) -> int:
 
     done = list(checks())
     document = self_test_document(done, every=every)
-    write((f"{line}\n" for line in text_lines(document, style_for(sys.stdout.isatty()))), None)
+    write(as_text(document, None), None)
     return not has_passed(done)
 
 

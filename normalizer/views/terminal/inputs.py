@@ -23,6 +23,7 @@ from normalizer.money.period import KEYS, Period, grain, read_day, read_zone
 from normalizer.money.rate_sheet import load_rates
 from normalizer.money.rates import Rates
 from normalizer.reading.files import Span, find_files
+from normalizer.reading.sheets import column_name
 from normalizer.views.report import require_requests
 from normalizer.views.terminal.output import progress
 
@@ -101,6 +102,7 @@ class Job(Struct):
     """What a command on logs was given."""
 
     logs: list[Log]
+    by: list[str]
     rates: Rates | None
     period: Period
     form: str
@@ -121,10 +123,15 @@ def open_job(
     not_logs: Sequence[Path] = (),
 ) -> Iterator[Job]:
     """Read the logs at `paths`, and a second set at `after` if there is one."""
-    rate_file, output = options["rates"], options["output"]
+    rate_file, output = options.get("rates"), options["output"]
     rates = load_rates(rate_file.read_bytes(), str(rate_file)) if rate_file else None
-    period = Period(read_zone(options["zone"]), options["since"], options["until"], options["date"])
-    form = options["form"] or _FORMATS.get(output.suffix.lower() if output else "", "table")
+    period = Period(
+        read_zone(options.get("zone", "")),
+        options.get("since"),
+        options.get("until"),
+        options.get("date"),
+    )
+    form = options.get("form") or _FORMATS.get(output.suffix.lower() if output else "", "table")
     others = [path for path in (rate_file, *not_logs) if path]
     with ExitStack() as stack:
         groups = [
@@ -132,17 +139,18 @@ def open_job(
             for paths in (options["paths"], *([after] if after else []))
         ]
         size = sum(file.size for files in groups for file in files)
-        if options["scheduler"]:
+        if options.get("scheduler"):
             from normalizer.ledger.cluster import cluster_runner
 
             runner = stack.enter_context(cluster_runner(options["scheduler"]))
         else:
-            jobs = options["jobs"] or min(cores(), size // TASK_BYTES)
+            jobs = options.get("jobs") or min(cores(), size // TASK_BYTES)
             runner = stack.enter_context(local_runner(jobs))
         with progress(size) as advance:
-            logs = [read_log(files, by, runner, advance) for files in groups]
-        _check_keys(by, logs, groups[0])
-        yield Job(logs, rates, period, form, output)
+            logs = [
+                read_log(files, [*by, *map(column_name, by)], runner, advance) for files in groups
+            ]
+        yield Job(logs, _known_keys(by, logs, groups[0]), rates, period, form, output)
 
 
 @contextmanager
@@ -171,9 +179,11 @@ def open_files(
         yield [file for file in files if file.named or Path(file.path) not in skipped]
 
 
-def _check_keys(by: Sequence[str], logs: list[Log], files: list[Span]) -> None:
+def _known_keys(by: Sequence[str], logs: list[Log], files: list[Span]) -> list[str]:
     kinds = [kind for log in logs for kind in log.kinds.values()]
     found = {name for kind in kinds for name, _ in kind.tags}
+    # A table's headings become lower case.
+    by = [column_name(key) if column_name(key) in found and key not in found else key for key in by]
     if kinds and (missing := [key for key in by if key not in KEYS and key not in found]):
         # Only the wanted tags were kept, so look again at the start to name the others.
         sample = Scanner(Tags(all_but=True))
@@ -184,3 +194,4 @@ def _check_keys(by: Sequence[str], logs: list[Log], files: list[Span]) -> None:
         raise InputError(
             f"No record has {missing[0]!r}. Group by any of: {', '.join([*KEYS, *tags])}."
         )
+    return by

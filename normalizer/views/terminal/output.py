@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from normalizer.views.document import Notice, Result
+from normalizer.views.document import Document, Notice, Result
 from normalizer.views.formats import csv_lines, json_parts, notice_lines, text_lines
 
 _COLOURS = {"error": "red", "warning": "yellow"}
@@ -22,13 +22,13 @@ def _styled(text: str, role: str) -> str:
     return click.style(text, fg=_COLOURS.get(role), bold=role != "note")
 
 
-def style_for(is_terminal: bool) -> Callable[[str, str], str]:
+def _style_for(is_terminal: bool) -> Callable[[str, str], str]:
     return _styled if is_terminal and not os.environ.get("NO_COLOR") else _plain
 
 
 def tell(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        for line in notice_lines(notice, style_for(sys.stderr.isatty())):
+        for line in notice_lines(notice, _style_for(sys.stderr.isatty())):
             click.echo(line, err=True)
 
 
@@ -63,11 +63,15 @@ def write(texts: Iterable[str], output: Path | None) -> None:
         draft.unlink(missing_ok=True)
 
 
+def as_text(document: Document, output: Path | None) -> Iterator[str]:
+    style = _style_for(output is None and sys.stdout.isatty())
+    return (f"{line}\n" for line in text_lines(document, style))
+
+
 def deliver(result: Result, form: str, output: Path | None) -> int:
     """Write a result, and return the exit code."""
     if form == "table":
-        style = style_for(output is None and sys.stdout.isatty())
-        write((f"{line}\n" for line in text_lines(result.document(), style)), output)
+        write(as_text(result.document(), output), output)
     elif form == "html":
         from normalizer.views.html import standalone
 

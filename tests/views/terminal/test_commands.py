@@ -200,3 +200,12 @@ def test_no_text_or_secret_reaches_the_records(run, write_log):
     )
     done = run("records", path)
     assert (len(done.stdout.splitlines()), "SECRET" in done.stdout + done.stderr) == (2, False)
+
+
+def test_a_key_may_be_spelt_as_the_tables_heading(run, write_log):
+    path = write_log("Team Name,input_tokens,output_tokens\nAcme Inc.,3,1\n")
+    assert (
+        run("report", path, "--by", "Team Name", "--format", "csv")
+        .stdout.splitlines()[1]
+        .startswith("Acme Inc.,1,3")
+    )
