@@ -32,7 +32,7 @@ def usage_view(usage: Node, key: str, owner: Node, layout: Layout) -> View | Non
         dialect = LANGCHAIN
     elif dialect is PLAIN and "providerMetadata" in owner:
         dialect = VERCEL_5
-    siblings = _siblings(dialect, owner) if dialect.siblings else {}
+    siblings = _siblings(dialect, owner)
     if not layout.dialects:
         siblings |= {key: owner[key] for key in layout.strays if _is_numeric(owner[key])}
     return View(dialect, usage, siblings)
@@ -90,8 +90,10 @@ def _is_numeric(value: Any) -> bool:
 
 def _siblings(dialect: Dialect, owner: Node) -> Node:
     """The table's fields that stand next to the usage object, and nothing else from there."""
+    if owner.keys().isdisjoint(dialect.siblings):
+        return {}
     found = {}
-    for field in dialect.fields if dialect.siblings else ():
+    for field in dialect.fields:
         first, *rest = field.path.split(".")
         if first in dialect.siblings and first in owner:
             value = owner[first]

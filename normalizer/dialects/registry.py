@@ -87,6 +87,8 @@ def candidates(keys: tuple[str, ...]) -> tuple[tuple[Dialect, Pending], ...]:
     """The dialects that an object with these keys could be, and what is left to check of each."""
     present = {key for key in keys if isinstance(key, str)}
     present |= {".".join(key.split(".")[:2]) + ".*" for key in present if "." in key}
+    if present.isdisjoint(SIGN_KEYS) and not any(key.endswith(".*") for key in present):
+        return ()
     found = []
     for dialect, clauses in _SIGNS:
         pending = []

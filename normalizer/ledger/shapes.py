@@ -10,6 +10,7 @@ from normalizer.counting.lessons import Lesson, Path
 from normalizer.dialects.gather import MAX_COUNT
 
 _COUNT = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
+MOST_KEYS = 100
 ITEM = 0  # the key of every item of a list
 
 
@@ -36,6 +37,17 @@ class Shape:
     @property
     def fields(self) -> dict[str, "Shape"]:
         return {key: child for key, child in self.children.items() if isinstance(key, str)}
+
+    def has_room_for(self, lesson: Lesson) -> bool:
+        """False where keys are data, such as document ids, and would never stop coming."""
+        for part in lesson.parts[1:]:
+            shape: Shape | None = self
+            for step in part.path:
+                key = ITEM if isinstance(step, int) else step
+                if shape and key not in shape.children and len(shape.children) >= MOST_KEYS:
+                    return False
+                shape = shape.children.get(key) if shape else None
+        return True
 
     def expect(self, lesson: Lesson) -> None:
         for part in lesson.parts:

@@ -89,6 +89,8 @@ class Shortcuts:
             if not isinstance(line, dict) or not (found := learn(line)):
                 continue
             whole, pinned, record = found
+            if not self._shape.has_room_for(whole):
+                continue
             lesson = _without_idle_tags(whole, self.tags)
             if lesson not in self._lessons:
                 if len(self._lessons) >= MOST_LESSONS or not _is_plain(lesson):

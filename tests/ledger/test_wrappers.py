@@ -7,6 +7,8 @@ import pytest
 
 from normalizer import LogWarning, read
 from normalizer.ledger import scan
+from normalizer.ledger.rows import Tags
+from normalizer.ledger.shortcuts import Shortcuts
 from normalizer.ledger.totals import Lines
 from normalizer.money.period import Period, read_zone
 from normalizer.money.report import report
@@ -160,3 +162,12 @@ def test_a_spreadsheets_sums_are_not_requests(write_log):
     rows = "ads,m,100,1", "Total,m,300,1", "ads Total,,400,2", ",,400,2"
     path = write_log("\n".join(("team,model,input_tokens,output_tokens", *rows)))
     assert totals(path).lines == Lines(2, 0, 2, 0)
+
+
+def test_keys_that_are_data_do_not_grow_the_decoder_without_end():
+    shortcuts = Shortcuts(Tags())
+    lines = (
+        json.dumps({"a": "b", "scores": {f"doc{n}": 1}, "response": reply()}) for n in range(300)
+    )
+    learnt = [shortcuts.study([line.encode()]) for line in lines]
+    assert (learnt[0], any(learnt[150:])) == (True, False)
