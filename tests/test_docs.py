@@ -91,4 +91,4 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if heading:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert heading in [title.lower().replace(" ", "-") for title in titles]
+            assert heading in [re.sub(r"[^\w ]", "", t.lower()).replace(" ", "-") for t in titles]
