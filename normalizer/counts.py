@@ -39,6 +39,9 @@ DETAILS: Final[dict[str, str | None]] = {
 }
 
 
+SEARCHES: Final[tuple[str, ...]] = ("web_searches", "file_searches")  # details that count calls
+
+
 class Counts(Struct):
     """Tokens in five disjoint buckets. `details` holds only the subsets that are not zero."""
 
@@ -87,3 +90,8 @@ def summed(counts: Iterable[Counts]) -> Counts:
     for more in counts:
         total.add(more)
     return total
+
+
+def figure_of(counts: Counts, name: str) -> int:
+    """A bucket, or the sum that is called "input", "output" or "total"."""
+    return int(getattr(counts, name if name in (*BUCKETS, "total") else f"total_{name}"))

@@ -67,6 +67,10 @@ def finding(
     return Finding(code, CATALOGUE[code][0], message, arithmetic, tokens, field)
 
 
+def by_level(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda found: LEVELS.index(found.level))
+
+
 def spell(number: int) -> str:
     return f"{number:,}".replace("-", "−")
 

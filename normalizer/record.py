@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from normalizer.counts import Counts
-from normalizer.findings import LEVELS, Finding
+from normalizer.findings import Finding, by_level
 
 
 class Part(Counts):
@@ -41,7 +41,7 @@ class Usage(Counts):
         # The notes are mostly prose, so they are written only when somebody asks for them.
         from normalizer.counting.wrong_sums import notes
 
-        return sorted(self.problems, key=lambda found: LEVELS.index(found.level)) + notes(self)
+        return by_level(self.problems) + notes(self)
 
     @property
     def cache_inside(self) -> bool:

@@ -13,7 +13,7 @@ import msgspec
 
 from normalizer.containers.layout import ENCODED_KEYS, fold, layout_of
 from normalizer.dialects.gather import is_token_field
-from normalizer.dialects.registry import DIALECTS, candidates
+from normalizer.dialects.registry import DIALECTS
 from normalizer.errors import InputError
 from normalizer.reading.entries import Block, NotALogError, line_blocks
 from normalizer.reading.files import Chunks, Span
@@ -36,7 +36,7 @@ def read_table(span: Span, head: bytes) -> Iterator[Block] | None:
             return False
         layout = layout_of(keys)
         holds_json = any(ENCODED_KEYS.search(fold(key)) for key in keys)
-        counts = any(not pending for _, pending in candidates(keys)) or layout.families
+        counts = any(not pending for _, pending in layout.dialects) or layout.families
         return bool(MARK in keys or counts or ((layout.facts or holds_json) and has_json))
 
     try:
@@ -72,7 +72,8 @@ def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
         column: _key(column, heading)
         for column, heading in zip(sheet.columns, sheet.headings, strict=True)
     }
-    times = {path[0] for path in layout_of(tuple(sheet.columns)).facts.get("time", ())}
+    stated = layout_of(tuple(sheet.columns)).facts
+    times = {path[0] for path in stated.get("time", ())}
     counts = {
         c
         for c in keys
@@ -81,8 +82,7 @@ def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
         or c in _WORDS_FOR_COUNTS
         or c.startswith(("input_", "output_"))
     }
-    stated = layout_of(tuple(sheet.columns)).facts.values()
-    facts = {path[0] for paths in stated for path in paths if len(path) == 1}
+    facts = {path[0] for paths in stated.values() for path in paths if len(path) == 1}
     sums: Counter[str] = Counter()
     witness: list[tuple[int, str]] | None = None
     while rows := list(islice(sheet.rows, 1_000)):

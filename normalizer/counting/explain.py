@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from normalizer.counting.paste import Paste
 from normalizer.counting.wrong_sums import FIGURES, WrongSum, instead, wrong_sums
-from normalizer.counts import BUCKETS, INPUT_BUCKETS, LABELS, Counts, summed
+from normalizer.counts import BUCKETS, INPUT_BUCKETS, LABELS, Counts, figure_of, summed
 from normalizer.findings import equation
 
 
@@ -69,7 +69,7 @@ def paste_mistakes(paste: Paste, *, likely_only: bool) -> list[WrongSum]:
 
 def _on_all(made: list[tuple[Counts, WrongSum]], truth: Counts) -> WrongSum:
     first = made[0][1]
-    right = _figure(truth, first.figure)
+    right = figure_of(truth, first.figure)
     before, after = summed(record for record, _ in made), summed(wrong.counts for _, wrong in made)
     buckets = zip(truth.buckets, before.buckets, after.buckets, strict=True)
     counts = Counts(*(whole - old + new for whole, old, new in buckets))  # type: ignore[arg-type]
@@ -77,10 +77,6 @@ def _on_all(made: list[tuple[Counts, WrongSum]], truth: Counts) -> WrongSum:
     return WrongSum(
         first.code, first.title, first.fix, first.figure, (right, error), (right,), counts
     )
-
-
-def _figure(counts: Counts, figure: str) -> int:
-    return int(getattr(counts, figure if figure in BUCKETS else f"total_{figure}"))
 
 
 def _on_input(wrong: WrongSum) -> bool:
@@ -135,6 +131,6 @@ def _figures(wrong: WrongSum, truth: Counts) -> Iterator[tuple[str, tuple[int, .
     if wrong.figure != side and (sum(terms) < 0 or is_part):
         return
     if wrong.figure != side:
-        terms = (*terms, _figure(truth, side) - sum(wrong.right))
+        terms = (*terms, figure_of(truth, side) - sum(wrong.right))
         yield side, terms
-    yield "total", (*terms, _figure(truth, other))
+    yield "total", (*terms, figure_of(truth, other))

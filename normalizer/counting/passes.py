@@ -4,7 +4,7 @@ from typing import Any
 
 from normalizer.counting.buckets import settle, state
 from normalizer.counting.placing import Choice, Stated
-from normalizer.counts import Counts
+from normalizer.counts import SEARCHES, Counts
 from normalizer.dialects.anthropic import MESSAGES
 from normalizer.dialects.openai_media import IMAGES
 from normalizer.dialects.table import Dialect
@@ -15,7 +15,6 @@ from normalizer.reading.values import ELIDED
 from normalizer.record import Part, Usage
 
 UNNAMED_IMAGE_MODEL = "(image generation tool)"
-_CALLS = ("web_searches", "file_searches")
 
 
 def count_passes(top: Usage, stated: Stated, model: str | None) -> str | None:
@@ -93,7 +92,7 @@ def _replace_counts(top: Usage, passes: list[Part], model: str | None) -> None:
     by_model = {model: Part(model=model)}
     for part in passes:
         by_model.setdefault(part.model, Part(model=part.model)).add(part)
-    for calls in _CALLS:
+    for calls in SEARCHES:
         if calls in top.details and not any(calls in part.details for part in passes):
             by_model[model].details[calls] = top.details[calls]
     if UNNAMED_IMAGE_MODEL in by_model:

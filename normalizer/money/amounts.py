@@ -19,6 +19,10 @@ def format_money(amount: Decimal, currency: str | None) -> str:
     return f"{minus}{digits} {currency or ''}".rstrip()
 
 
+def signed(amount: Decimal, currency: str | None) -> str:
+    return "+" * (amount > 0) + format_money(amount, currency)
+
+
 def trim(amount: Decimal, places: int = 18) -> Decimal:
     """Without the digits that would make a later sum round, in Python's default context."""
     rounded = amount.quantize(Decimal(1).scaleb(-places), context=EXACT)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
 from normalizer.ledger.totals import Cell, Totals
-from normalizer.money.amounts import counted, format_money, listed
+from normalizer.money.amounts import counted, format_money, listed, signed
 from normalizer.money.effects import EFFECTS, Segment, cost, split_change
 from normalizer.money.period import Period, group_key, select
 from normalizer.money.pricing import share_prices
@@ -176,8 +176,7 @@ def _headline(
     total: Change, before: Decimal, after: Decimal, days: list[int] | None, currency: str | None
 ) -> str:
     def phrase(effect: Effect) -> str:
-        amount = format_money(effect.amount, currency)
-        return f"{_PHRASES[effect.name][effect.amount < 0]} ({'+' * (effect.amount > 0)}{amount})"
+        return f"{_PHRASES[effect.name][effect.amount < 0]} ({signed(effect.amount, currency)})"
 
     change = after - before
     old, new = (format_money(amount, currency) for amount in (before, after))

@@ -86,7 +86,8 @@ def wrong_costs(
     found: dict[str, tuple[WrongSum, Decimal]] = {}
     for record in paste.records:
         made = {wrong.code: wrong for wrong in miscounts(record, likely_only=likely_only)}
+        own = cost(record, rates)
         for code, wrong in made.items():
             first, amount = found.get(code, (wrong, right))
-            found[code] = first, amount + cost(wrong.counts, rates) - cost(record, rates)
+            found[code] = first, amount + cost(wrong.counts, rates) - own
     return [(wrong, amount) for wrong, amount in found.values() if amount != right]

@@ -10,10 +10,10 @@ from normalizer.counting.paste import Paste
 from normalizer.counting.placing import Choice
 from normalizer.counting.workings import Term, workings
 from normalizer.counting.wrong_sums import FIGURES, WrongSum, remarks, wrong_sums
-from normalizer.counts import BUCKETS, LABELS, Counts, summed
+from normalizer.counts import BUCKETS, LABELS, Counts, figure_of, summed
 from normalizer.dialects.gather import gather
 from normalizer.dialects.registry import DIALECTS
-from normalizer.findings import LEVELS, Finding, equation, spell
+from normalizer.findings import Finding, by_level, equation, spell
 from normalizer.record import Usage
 from normalizer.views.document import Bar, Block, Document, Notice, Notices, Table
 from normalizer.views.fields import FieldRow, field_rows
@@ -78,7 +78,7 @@ def _one(record: Usage, paste: Paste, choice: Choice) -> Answer:
         _reading(record, paste.forms),
         record,
         rows,
-        _by_level(record.problems + remarks(record)),
+        by_level(record.problems + remarks(record)),
         wrong_sums(record),
         proportions(record),
         layers(record, reported),
@@ -91,7 +91,7 @@ def _several(paste: Paste) -> Answer:
     total = summed(paste.records)
     rows = []
     for key, label in _ROWS.items():
-        figures = [_figure(record, key) for record in paste.records]
+        figures = [figure_of(record, key) for record in paste.records]
         arithmetic = equation(*figures) if len(figures) < 7 else f"summed over {len(figures):,}"
         rows.append(
             BasisRow(key, label, sum(figures), arithmetic if any(figures) else "none reported")
@@ -117,22 +117,14 @@ def _several(paste: Paste) -> Answer:
         f"Read as {', '.join(titles)}{_from(paste.forms)}.",
         total,
         rows,
-        _by_level(findings),
+        by_level(findings),
         sorted(wrongs, key=lambda wrong: -abs(wrong.error)),
         proportions(total),
     )
 
 
-def _by_level(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
-
-
-def _figure(counts: Counts, key: str) -> int:
-    return int(getattr(counts, key if key in (*BUCKETS, "total") else f"total_{key}"))
-
-
 def _row(key: str, record: Usage, terms: dict[str, list[Term]] | None) -> BasisRow:
-    tokens = _figure(record, key)
+    tokens = figure_of(record, key)
     if terms is None:
         arithmetic = "summed over its chunks or passes" if tokens else NOT_REPORTED
     elif key == "total":

@@ -10,7 +10,7 @@ from normalizer.counts import LABELS
 from normalizer.ledger.log import Log
 from normalizer.ledger.totals import Grain, Totals
 from normalizer.money.allocate import Basis, allocate
-from normalizer.money.amounts import counted, format_money
+from normalizer.money.amounts import counted, format_money, signed
 from normalizer.money.compare import Change, compare, split
 from normalizer.money.effects import EFFECTS
 from normalizer.money.period import Period
@@ -22,14 +22,7 @@ from normalizer.money.statements.lines import Statement
 from normalizer.reading.spellings import read_number
 from normalizer.views.charts import waterfall
 from normalizer.views.document import Block, Cell, Document, Notice, Notices, Result, Table
-from normalizer.views.report import (
-    is_sound,
-    key_cells,
-    log_notices,
-    require_requests,
-    scope,
-    signed,
-)
+from normalizer.views.report import is_sound, key_cells, log_notices, require_requests, scope
 
 _SIDES = {
     "statement": "On the statement's side",

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import accumulate
 
 from normalizer.counts import BUCKETS, LABELS
-from normalizer.money.amounts import counted, format_money
+from normalizer.money.amounts import counted, format_money, signed
 from normalizer.money.report import Report, Row
 from normalizer.views.document import Bar, Columns, Waterfall
 
@@ -83,7 +83,7 @@ def waterfall(
     changes = [
         (
             label,
-            "+" * (amount > 0) + format_money(amount, currency),
+            signed(amount, currency),
             bar(level, level + amount, "up" if amount > 0 else "down"),
         )
         for (label, amount), level in zip(steps, levels, strict=False)

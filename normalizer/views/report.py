@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import UTC
-from decimal import Decimal
 from typing import Any
 
 from normalizer.counts import BUCKETS, LABELS
 from normalizer.errors import InputError
 from normalizer.findings import spell
 from normalizer.ledger.totals import Flag, Totals
-from normalizer.money.amounts import counted, format_money
+from normalizer.money.amounts import counted, format_money, signed
 from normalizer.money.period import Period
 from normalizer.money.rates import Rates
 from normalizer.money.report import Report, Row, report
@@ -197,10 +196,6 @@ def _table(found: Report, rates: Rates | None) -> Table:
     footer = ["Total", *[""] * (len(keys) - 1), *cells(found.total)]
     caption = "" if rates else "No prices ship with this tool. Give rates to see the cost."
     return Table("", columns, rows, range(len(keys), len(columns)), footer, caption)
-
-
-def signed(amount: Decimal, currency: str | None) -> str:
-    return "+" * (amount > 0) + format_money(amount, currency)
 
 
 def _what_ifs(totals: Totals, found: Report, rates: Rates | None, period: Period) -> list[Table]:

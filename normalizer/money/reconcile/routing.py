@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from normalizer.counts import Counts
+from normalizer.counts import SEARCHES, Counts
 from normalizer.ledger.totals import Cell, Share
 from normalizer.money.reconcile.sections import Section
 from normalizer.money.statements.lines import CALLS
 from normalizer.money.statements.names import match_model
 
 Source = tuple[str | None, str | None]  # a provider and a model
-_SEARCHES = ("web_searches", "file_searches")
 
 
 class Lane(Struct, frozen=True):
@@ -65,7 +64,7 @@ def parts(cells: Iterable[Cell], lanes: dict[Source, Lane | None]) -> Iterator[P
                 yield Part(own, None, (cell.kind.provider, share.model))
                 continue
             provider = lane.section.provider or cell.kind.provider
-            if CALLS in lane.section.models and any(n in share.counts.details for n in _SEARCHES):
+            if CALLS in lane.section.models and any(n in share.counts.details for n in SEARCHES):
                 own, calls = _without_calls(own, share)
                 yield Part(calls, Lane(lane.section, CALLS), (provider, CALLS))
             yield Part(own, lane, (provider, lane.model or share.model))
@@ -73,7 +72,7 @@ def parts(cells: Iterable[Cell], lanes: dict[Source, Lane | None]) -> Iterator[P
 
 def _without_calls(cell: Cell, share: Share) -> tuple[Cell, Cell]:
     details = dict(share.counts.details)
-    calls = {name: details.pop(name) for name in _SEARCHES if name in details}
+    calls = {name: details.pop(name) for name in SEARCHES if name in details}
     return (
         replace(cell, shares=[replace(share, counts=replace(share.counts, details=details))]),
         replace(cell, requests=0, shares=[replace(share, counts=Counts(details=calls))]),
