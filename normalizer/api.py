@@ -9,12 +9,12 @@ from normalizer.containers.envelope import label_of
 from normalizer.containers.sequence import Sequence
 from normalizer.counting.explain import Explanation, explanations
 from normalizer.counting.paste import count_reading, has_counts, read_paste
-from normalizer.counting.placing import Choice, Place
+from normalizer.counting.placing import Choice, Position
 from normalizer.counting.repeat_calls import habits_for
 from normalizer.counting.requests import count
 from normalizer.errors import ContradictionError, ContradictionWarning, InputError
 from normalizer.reading.objects import to_plain
-from normalizer.reading.paste import Reading, Value, read_text
+from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
 
 
@@ -25,8 +25,8 @@ def normalize(
     model: str | None = None,
     request_id: str | None = None,
     strict: bool = False,
-    cache: Place | None = None,
-    reasoning: Place | None = None,
+    cache: Position | None = None,
+    reasoning: Position | None = None,
 ) -> Usage:
     """One request's record, from a reply, its usage or a stream's events: dicts or SDK objects.
 
@@ -66,7 +66,7 @@ def _only_request(response: Any, provider: str | None, choice: Choice, model: st
     else:
         plain = to_plain(response)
         events = plain if isinstance(plain, list) else [plain]
-        reading = Reading([Value(event, line) for line, event in enumerate(events, 1)], [])
+        reading = Parsed([Value(event, line) for line, event in enumerate(events, 1)], [])
     records = count_reading(reading, provider, choice, model).records
     if len(records) > 1:
         raise InputError(
@@ -79,8 +79,8 @@ def parse(
     text: str,
     *,
     provider: str | None = None,
-    cache: Place | None = None,
-    reasoning: Place | None = None,
+    cache: Position | None = None,
+    reasoning: Position | None = None,
 ) -> list[Usage]:
     """One record for each request in anything pasted. Raises InputError if there is none."""
     return read_paste(text, provider, Choice(cache, reasoning)).records

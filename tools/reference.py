@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from normalizer.counting.mistakes import MISTAKES, PLAIN_NAMES
 from normalizer.counting.wrong_sums import OTHER_MISTAKES
-from normalizer.dialects.registry import DIALECTS
 from normalizer.findings import CATALOGUE
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.views.examples import in_reading_order
 from normalizer.views.fields import definitions
 from tools import ROOT

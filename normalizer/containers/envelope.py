@@ -8,10 +8,10 @@ from typing import Any
 from msgspec import Struct
 
 from normalizer.containers.layout import Layout
-from normalizer.containers.providers import provider_named
 from normalizer.containers.request import Node, Request, at
 from normalizer.containers.tags import tags_of
 from normalizer.containers.times import seconds
+from normalizer.formats.providers import provider_named
 from normalizer.reading.objects import SCALARS
 
 Envelope = tuple[Node, Layout]

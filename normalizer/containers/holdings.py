@@ -4,13 +4,13 @@ from typing import Any
 
 from normalizer.containers.layout import Layout, count_keys
 from normalizer.containers.request import Node, View
-from normalizer.dialects.gather import is_token_field
-from normalizer.dialects.gemini import LIVE
-from normalizer.dialects.langchain import LANGCHAIN
-from normalizer.dialects.plain import INPUT_ONLY, PLAIN
-from normalizer.dialects.registry import choose, detect
-from normalizer.dialects.table import Dialect
-from normalizer.dialects.vercel import VERCEL_5
+from normalizer.counting.gather import is_token_field
+from normalizer.formats.dialects.gemini import LIVE
+from normalizer.formats.dialects.langchain import LANGCHAIN
+from normalizer.formats.dialects.plain import INPUT_ONLY, PLAIN
+from normalizer.formats.dialects.registry import choose, detect
+from normalizer.formats.dialects.table import Dialect
+from normalizer.formats.dialects.vercel import VERCEL_5
 from normalizer.reading.objects import SCALARS
 
 _METERS = ("seconds", "cost", "cost_in_usd_ticks")

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from normalizer.containers import spans
 from normalizer.containers.encoded import decoded
 from normalizer.containers.layout import may_be_tag
-from normalizer.containers.providers import provider_at
 from normalizer.containers.request import Kin, Node, Request, Search, at
-from normalizer.dialects.registry import SIGN_KEYS
 from normalizer.errors import InputError
+from normalizer.formats.dialects.registry import SIGN_KEYS
+from normalizer.formats.providers import provider_at, provider_named
 from normalizer.stored import MARK, from_stored
 
 # A container returns the requests in a node that has its sign, or None if it is something else.
@@ -158,7 +158,7 @@ def _vercel_result(node: Node, search: Search) -> list[Request] | None:
     """Its metadata is filed under the provider's name, which decides what the counts mean."""
     metadata = node["providerMetadata"]
     providers = list(metadata) if isinstance(metadata, dict) else []
-    return _with(search(node), provider=providers and provider_at(providers[0]))
+    return _with(search(node), provider=providers and provider_named(providers[0]))
 
 
 def _older_vercel_result(node: Node, search: Search) -> list[Request] | None:

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from normalizer.dialects.gather import is_token_field
-from normalizer.dialects.registry import Pending, candidates
-from normalizer.dialects.table import Dialect
+from normalizer.counting.gather import is_token_field
+from normalizer.formats.dialects.registry import Pending, candidates
+from normalizer.formats.dialects.table import Dialect
 
 Path = tuple[str, ...]
 

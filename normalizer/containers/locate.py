@@ -8,7 +8,7 @@ from normalizer.containers.holdings import flat_views, uncounted_view, usage_vie
 from normalizer.containers.known import CONTAINERS
 from normalizer.containers.layout import ENCODED_KEYS, Layout, fold, layout_of
 from normalizer.containers.request import Node, Request, View
-from normalizer.dialects.gather import gather
+from normalizer.counting.gather import gather
 from normalizer.errors import InputError
 from normalizer.findings import finding
 from normalizer.reading.values import MAX_DEPTH, TOO_DEEP

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from normalizer.containers.layout import Layout
-from normalizer.dialects.table import Dialect
 from normalizer.findings import Finding
+from normalizer.formats.dialects.table import Dialect
 from normalizer.record import Usage
 
 Node = dict[str, Any]

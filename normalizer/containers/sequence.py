@@ -5,8 +5,8 @@ from typing import Any
 from normalizer.containers.codex import Rollout, needs_context
 from normalizer.containers.locate import locate
 from normalizer.containers.request import Node, Request, View, at
-from normalizer.dialects.anthropic import MESSAGES
 from normalizer.findings import finding
+from normalizer.formats.dialects.anthropic import MESSAGES
 
 _ANTHROPIC_EVENTS = ("message_start", "message_delta", "message_stop")
 _SIDES = (

@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 
 from normalizer.containers.layout import ENCODED_KEYS, fold, layout_of
-from normalizer.dialects.gather import is_token_field
-from normalizer.dialects.registry import DIALECTS
+from normalizer.counting.gather import is_token_field
 from normalizer.errors import InputError
-from normalizer.reading.entries import Block, NotALogError, line_blocks
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.reading.batches import Batch, NotALogError, line_batches
 from normalizer.reading.files import Chunks, Span
 from normalizer.reading.sheets import NoHeaderError, Row, Sheet, decode, read_sheet
 from normalizer.reading.spellings import read_moment, read_moments, read_numbers
@@ -26,7 +26,7 @@ _TOTAL = re.compile(r"(^|\s)((sub)?totals?|sum):?$", re.IGNORECASE)
 _WORDS_FOR_COUNTS = ("input", "output", "total", "cached", "thoughts", "tool", "eval_count")
 
 
-def read_table(span: Span, head: bytes) -> Iterator[Block] | None:
+def read_table(span: Span, head: bytes) -> Iterator[Batch] | None:
     text = head.decode(errors="replace")
     has_json = bool(re.search(r'[,;\t|"]\s?\{\s*"', text)) and "token" in text.lower()
 
@@ -49,7 +49,7 @@ def read_table(span: Span, head: bytes) -> Iterator[Block] | None:
 
 
 def _lines(span: Span) -> Iterator[str]:
-    for block in line_blocks(Chunks(span)):
+    for block in line_batches(Chunks(span)):
         text = decode(b"".join(block.texts)) if block.texts else "\n" * len(block.lines)
         yield from io.StringIO(text, newline="")
 
@@ -66,7 +66,7 @@ def _key(column: str, heading: str) -> str:
     return _camel_case().get(column) or (heading if is_camel else column)
 
 
-def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
+def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Batch]:
     sheet = open_sheet()
     keys = {
         column: _key(column, heading)
@@ -87,7 +87,7 @@ def _blocks(open_sheet: Callable[[], Sheet]) -> Iterator[Block]:
     witness: list[tuple[int, str]] | None = None
     while rows := list(islice(sheet.rows, 1_000)):
         lines: list[int] = []
-        block = Block([], lines)
+        block = Batch([], lines)
         for row in rows:
             if row.fault:
                 block.faults.append((row.line, f"In the table, {row.fault}."))

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from normalizer.counting.placing import Choice, Reading, Stated, gap_in_total, place
-from normalizer.dialects.gather import gather
-from normalizer.dialects.table import Dialect
+from normalizer.counting.gather import gather
+from normalizer.counting.placing import Beside, Choice, Stated, gap_in_total, place
 from normalizer.findings import equation, finding
+from normalizer.formats.dialects.table import Dialect
+from normalizer.formats.providers import declared
 from normalizer.record import Usage
 
 _LIFETIMES = ("write_short", "cache_write_1h", "cache_write_12h")
@@ -157,7 +158,11 @@ def _report_gap(record: Usage, stated: Stated, gap: int, provider: str | None) -
     elif gap < 0:
         message = f"{total} is 0, so there is nothing to check the other counts against."
         stated.problems.append(finding("total-gap", message))
-    elif provider == "google" and stated.dialect.provider is None and "reasoning" not in found:
+    elif (
+        declared(provider).hides_reasoning
+        and not stated.dialect.provider
+        and "reasoning" not in found
+    ):
         record.output_reasoning = gap
         record.beside += ("reasoning",)
         message = (
@@ -173,7 +178,7 @@ def _report_gap(record: Usage, stated: Stated, gap: int, provider: str | None) -
         stated.problems.append(finding("total-gap", message, arithmetic, gap))
 
 
-def _against_total(found: dict[str, Any], beside: Reading) -> list[int]:
+def _against_total(found: dict[str, Any], beside: Beside) -> list[int]:
     return [found["total"], *(-found.get(role, 0) for role in ("input", "output", *beside))]
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from normalizer.counting.gather import MAX_COUNT
 from normalizer.counting.lessons import Lesson, Outcome, Path
 from normalizer.counting.traced import Condition, Formula
-from normalizer.dialects.gather import MAX_COUNT
 
 Reach = Callable[[Any], str]  # the expression for the value at a path
 

@@ -11,9 +11,9 @@ from normalizer.containers.envelope import label_of
 from normalizer.containers.layout import CONTENT_KEYS, fold
 from normalizer.containers.request import Request
 from normalizer.containers.sequence import Sequence
+from normalizer.counting.gather import is_token_field, leaves_of
 from normalizer.counting.requests import count
 from normalizer.counting.traced import Condition, Formula, Traced, formula_of
-from normalizer.dialects.gather import is_token_field, leaves_of
 from normalizer.errors import InputError
 from normalizer.reading.objects import SCALARS
 from normalizer.record import Usage

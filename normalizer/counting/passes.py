@@ -5,11 +5,11 @@ from typing import Any
 from normalizer.counting.buckets import settle, state
 from normalizer.counting.placing import Choice, Stated
 from normalizer.counts import SEARCHES, Counts
-from normalizer.dialects.anthropic import MESSAGES
-from normalizer.dialects.openai_media import IMAGES
-from normalizer.dialects.table import Dialect
 from normalizer.errors import InputError
 from normalizer.findings import finding
+from normalizer.formats.dialects.anthropic import MESSAGES
+from normalizer.formats.dialects.openai_media import IMAGES
+from normalizer.formats.dialects.table import Dialect
 from normalizer.reading.objects import to_plain
 from normalizer.reading.values import ELIDED
 from normalizer.record import Part, Usage

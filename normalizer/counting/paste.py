@@ -14,10 +14,10 @@ from normalizer.counting.placing import Choice
 from normalizer.counting.requests import NO_CHOICE, count
 from normalizer.counting.snapshots import Found, by_request, final, streams
 from normalizer.counts import summed
-from normalizer.dialects.registry import detect
 from normalizer.errors import InputError
 from normalizer.findings import finding
-from normalizer.reading.paste import Reading, Value, read_text
+from normalizer.formats.dialects.registry import detect
+from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
 
 _WORD_GAP = re.compile(r"[ -]+|(?<=[a-z])(?=[A-Z])")
@@ -40,7 +40,7 @@ def read_paste(text: str, provider: str | None = None, choice: Choice = NO_CHOIC
 
 
 def count_reading(
-    reading: Reading, provider: str | None, choice: Choice, model: str | None = None
+    reading: Parsed, provider: str | None, choice: Choice, model: str | None = None
 ) -> Paste:
     requests = _requests(reading.values)
     if not any(map(_is_recognised, requests)):

@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from normalizer.dialects.gather import leaves_of
-from normalizer.dialects.table import MOVABLE, Dialect
+from normalizer.counting.gather import leaves_of
 from normalizer.findings import Finding, equation, finding
+from normalizer.formats.dialects.table import MOVABLE, Dialect
+from normalizer.formats.providers import declared
 
-Place = Literal["inside", "beside"]
-Reading = tuple[str, ...]  # the roles that are beside their headline count
+Position = Literal["inside", "beside"]
+Beside = tuple[str, ...]  # the roles that are beside their headline count
 
 _ON_INPUT = ("read", "write", "tool_use", "input_audio")
 _ON_OUTPUT = ("reasoning", "output_audio")
@@ -23,8 +24,8 @@ _MOVES = (("read", "write"), *((role,) for role in MOVABLE if role != "read"))
 class Choice(Struct, frozen=True):
     """The user's word on what the text cannot decide. It never overrules a stated total."""
 
-    cache: Place | None = None
-    reasoning: Place | None = None
+    cache: Position | None = None
+    reasoning: Position | None = None
 
 
 class Stated(Struct):
@@ -53,7 +54,7 @@ def names_in(usage: dict[str, Any], dialect: Dialect) -> dict[str, str]:
     return names | {leaf.field.role: leaf.path for leaf in reversed(leaves) if leaf.field}
 
 
-def place(stated: Stated, provider: str | None, choice: Choice) -> Reading:
+def place(stated: Stated, provider: str | None, choice: Choice) -> Beside:
     dialect = stated.dialect
     usual = dialect.beside_for.get(provider or "")
     questions = dialect.unsettled if usual is None else ()
@@ -66,7 +67,7 @@ def place(stated: Stated, provider: str | None, choice: Choice) -> Reading:
     return usual
 
 
-def gap_in_total(stated: Stated, reading: Reading) -> int:
+def gap_in_total(stated: Stated, reading: Beside) -> int:
     """How much the stated total holds beyond what this reading accounts for."""
     if _meets_total(stated, reading):
         return 0
@@ -74,7 +75,7 @@ def gap_in_total(stated: Stated, reading: Reading) -> int:
     return total - stated.sum_of(("input", "output", *reading))
 
 
-def _meets_total(stated: Stated, reading: Reading) -> bool:
+def _meets_total(stated: Stated, reading: Beside) -> bool:
     found = stated.found
     if "total" not in found:
         return True
@@ -85,7 +86,7 @@ def _meets_total(stated: Stated, reading: Reading) -> bool:
     return bool(omitted) and rest == stated.sum_of(set(reading).difference(omitted))
 
 
-def _possible(stated: Stated, reading: Reading, roles: tuple[str, ...]) -> bool:
+def _possible(stated: Stated, reading: Beside, roles: tuple[str, ...]) -> bool:
     """Whether those of `roles` that this reading puts inside a headline fit in it."""
     inside = [role for role in roles if role not in reading]
     return all(
@@ -94,17 +95,17 @@ def _possible(stated: Stated, reading: Reading, roles: tuple[str, ...]) -> bool:
     )
 
 
-def _moved(reading: Reading, roles: Iterable[str]) -> Reading:
+def _moved(reading: Beside, roles: Iterable[str]) -> Beside:
     beside = set(reading).symmetric_difference(roles)
     return tuple(role for role in MOVABLE if role in beside)
 
 
-def _reading_by_total(stated: Stated, usual: Reading) -> Reading:
+def _reading_by_total(stated: Stated, usual: Beside) -> Beside:
     """The one other reading that meets the total. With none, or several, the usual one stands."""
     found = stated.found
     rest = found["total"] - stated.sum_of(("input", "output"))
     moves = [move for move in _MOVES if stated.sum_of(move)]
-    fitting: dict[tuple[str, ...], Reading] = {}
+    fitting: dict[tuple[str, ...], Beside] = {}
     for size in range(1, len(moves) + 1):
         for chosen in combinations(moves, size):
             roles = tuple(dict.fromkeys(role for move in chosen for role in move))
@@ -130,8 +131,8 @@ def _reading_by_total(stated: Stated, usual: Reading) -> Reading:
 
 
 def _answer(
-    stated: Stated, reading: Reading, question: str, chosen: Place | None, provider: str | None
-) -> Reading:
+    stated: Stated, reading: Beside, question: str, chosen: Position | None, provider: str | None
+) -> Beside:
     """Settle whether the cache, or the reasoning, is beside, where the keys leave that open."""
     roles = _QUESTIONS[question]
     inside = tuple(role for role in reading if role not in roles)
@@ -155,7 +156,7 @@ def _answer(
     if chosen:
         return beside if chosen == "beside" else inside
     key = stated.dialect.signature
-    may_be_passed_on = key and key not in stated.usage and provider in ("anthropic", "bedrock")
+    may_be_passed_on = key and key not in stated.usage and declared(provider).cache_beside
     if may_be_passed_on or not stated.dialect.conventional:  # else a note says it, on demand
         taken = "on top, as its name says" if is_beside else "inside, as most providers have it"
         message, arithmetic = both_readings(question, stated.name(headline), whole, part, taken)

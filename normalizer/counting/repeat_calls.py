@@ -11,8 +11,8 @@ from typing import Any
 from normalizer.containers.tags import clean_tags
 from normalizer.containers.times import moment_of
 from normalizer.counting import lesson_code
+from normalizer.counting.gather import MAX_COUNT
 from normalizer.counting.lessons import Lesson, Outcome, learn
-from normalizer.dialects.gather import MAX_COUNT
 from normalizer.record import Usage
 
 CALLS_PER_LESSON = 50  # about what one costs

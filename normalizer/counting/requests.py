@@ -1,7 +1,6 @@
 """From a located request to its record."""
 
 from normalizer.containers.envelope import Label, label_of
-from normalizer.containers.providers import provider_named, provider_of, speaks
 from normalizer.containers.request import Request, View
 from normalizer.containers.tags import clean_tags
 from normalizer.containers.times import moment_of
@@ -9,6 +8,7 @@ from normalizer.counting.buckets import settle, state
 from normalizer.counting.passes import count_passes
 from normalizer.counting.placing import Choice, Stated
 from normalizer.findings import finding
+from normalizer.formats.providers import provider_named, provider_of, speaks
 from normalizer.record import Usage
 
 _TIERS = {

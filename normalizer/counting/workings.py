@@ -11,7 +11,7 @@ from normalizer.counting.placing import Choice
 from normalizer.counting.requests import count
 from normalizer.counting.traced import Traced, formula_of
 from normalizer.counts import BUCKETS
-from normalizer.dialects.registry import DIALECTS
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.record import Usage
 
 MOST_TERMS = 300

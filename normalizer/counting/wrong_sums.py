@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from normalizer.counting.gather import gather, leaves_of
 from normalizer.counting.mistakes import FRESH, MISTAKES, PLAIN_NAMES, READ, VISIBLE, WRITE, Mistake
 from normalizer.counting.placing import both_readings, names_in
 from normalizer.counts import BUCKETS, INPUT_BUCKETS, OUTPUT_BUCKETS, Counts, summed
-from normalizer.dialects.gather import gather, leaves_of
-from normalizer.dialects.registry import DIALECTS
 from normalizer.findings import Finding, equation, finding
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.record import Usage
 
 SIDES = {"input": INPUT_BUCKETS, "output": OUTPUT_BUCKETS}

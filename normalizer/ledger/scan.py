@@ -27,7 +27,7 @@ from normalizer.ledger.rows import (
 )
 from normalizer.ledger.shortcuts import Shortcuts
 from normalizer.ledger.totals import Flag, Lines, Place
-from normalizer.reading.entries import Block, NotALogError, read_blocks
+from normalizer.reading.batches import Batch, NotALogError, read_batches
 from normalizer.reading.files import Chunks, Span
 from normalizer.reading.lines import values_in
 from normalizer.record import Usage
@@ -89,7 +89,7 @@ class Scanner:
             source, self._name, self._sequence = Chunks(span), span.name, Sequence()
             line = 0
             try:
-                for block in read_blocks(source, read_table):
+                for block in read_batches(source, read_table):
                     self._read_block(block)
                     if self._sequence.context_uses and not span.whole:
                         self.summary.needs_whole_file = True
@@ -114,7 +114,7 @@ class Scanner:
             done += span.size
         self._pack()
 
-    def _read_block(self, block: Block) -> None:
+    def _read_block(self, block: Batch) -> None:
         for line, reason in block.faults:
             self._unreadable(line, reason)
         texts, lines = block.texts, block.lines

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from normalizer.counting.gather import MAX_COUNT
 from normalizer.counting.lessons import Lesson, Path
-from normalizer.dialects.gather import MAX_COUNT
 
 _COUNT = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
 MOST_KEYS = 100

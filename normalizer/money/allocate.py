@@ -12,7 +12,7 @@ from normalizer.ledger.totals import Cell, Totals
 from normalizer.money.amounts import counted, format_money, listed
 from normalizer.money.period import Period
 from normalizer.money.rates import EXACT, Rates
-from normalizer.money.report import Keys, Report, Row, report
+from normalizer.money.report import Group, Keys, Report, report
 
 Basis = Literal["requests", "tokens", "cost"]
 _WORDS = {"requests": "requests", "tokens": "tokens, input and output alike", "cost": "priced cost"}
@@ -69,7 +69,7 @@ def allocate(
     return Allocation(tuple(by), basis, amount, whole, usage.currency, rows, policy, warnings)
 
 
-def _weight(row: Row, basis: Basis) -> Decimal:
+def _weight(row: Group, basis: Basis) -> Decimal:
     return Decimal({"requests": row.requests, "tokens": row.counts.total}.get(basis, row.cost or 0))
 
 

@@ -58,7 +58,7 @@ class Comparison(Struct):
     warnings: list[str]
 
 
-class _Group(Struct):
+class _Side(Struct):
     segments: dict[object, Segment] = {}
     unpriced: int = 0
     reasons: list[str] = []
@@ -130,17 +130,17 @@ def compare(
 
 def _groups(
     cells: list[Cell], by: Sequence[str], rates: Rates, period: Period
-) -> tuple[_Group, dict[Keys, _Group]]:
+) -> tuple[_Side, dict[Keys, _Side]]:
     """The whole side, and each group. A request that billed two models counts in each one's row."""
-    whole = _Group()
-    rows: dict[Keys, _Group] = defaultdict(_Group)
+    whole = _Side()
+    rows: dict[Keys, _Side] = defaultdict(_Side)
     for cell in cells:
         prices = share_prices(rates, cell)
         missing = [item for priced in prices for item in priced.unpriced]
         whole.reasons += (f"{item.model or 'no model'}: {item.reason}" for item in missing)
         kind = cell.kind
         segment = kind.provider, kind.models, kind.tier or STANDARD, kind.region
-        counted_in: list[_Group] = []
+        counted_in: list[_Side] = []
         for share, priced in zip(cell.shares, prices, strict=True):
             whole.notes.update(priced.notes)
             tokens = dict(zip(BUCKETS, map(Decimal, share.counts.buckets), strict=True))
@@ -157,7 +157,7 @@ def _groups(
     return whole, rows
 
 
-def _change(keys: Keys, old: _Group, new: _Group) -> Change:
+def _change(keys: Keys, old: _Side, new: _Side) -> Change:
     before, after = (
         None if g.unpriced and not g.segments else cost(g.segments) for g in (old, new)
     )

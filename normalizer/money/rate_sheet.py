@@ -7,9 +7,10 @@ from decimal import Decimal
 from difflib import get_close_matches
 
 from normalizer.errors import InputError
+from normalizer.formats.price_lists.files import read_price_file
+from normalizer.formats.providers import provider_named
 from normalizer.ledger.totals import Totals
 from normalizer.money.hours import read_hours, read_weekdays
-from normalizer.money.price_files import read_price_file
 from normalizer.money.pricing import charges, fallbacks
 from normalizer.money.rates import (
     EVER,
@@ -17,7 +18,6 @@ from normalizer.money.rates import (
     STANDARD,
     Rate,
     Rates,
-    provider_name,
     write_time,
 )
 from normalizer.reading.sheets import Row, Sheet, decode, read_sheet
@@ -188,7 +188,7 @@ def _rate(plain: dict[str, str], place: str) -> Rate:
     return Rate(
         cells["model"],
         {column: Decimal(cells[column]) for column in RATE_COLUMNS if cells[column]},
-        None if cells["provider"] in ("", "*") else provider_name(cells["provider"]),
+        None if cells["provider"] in ("", "*") else provider_named(cells["provider"]),
         STANDARD if cells["tier"] in ("", "default") else cells["tier"],
         None if cells["region"] in ("", "global") else cells["region"],
         start,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fnmatch import fnmatchcase
-from functools import cache, partial
+from functools import partial
 from math import gcd
 from typing import Final
 
@@ -31,14 +31,6 @@ RATE_COLUMNS: Final = (
     *("input", "cache_read", "cache_write", "cache_write_1h", "cache_write_12h"),
     *("output", "reasoning", *MODALITIES, "citation", *FEES),
 )
-_PROVIDERS = {
-    "google": re.compile(r"gemini|vertex(_ai.*)?|google-vertex.*"),
-    "bedrock": re.compile(r"aws|amazon-bedrock|bedrock_converse"),
-    "azure": re.compile(r"azure_(ai|text)"),
-    "openai": re.compile(r"text-completion-openai"),
-    "cohere": re.compile(r"cohere_chat"),
-    "xai": re.compile(r"x-ai"),
-}
 _DATE_SUFFIX = re.compile(r"[-@]20\d\d(-?)(?:0[1-9]|1[0-2])\1[0-3]\d(?:-v\d+:\d+)?$")
 
 
@@ -142,9 +134,9 @@ class Rates:
         name = model.lower()
         if rows := self._rows(name, provider):
             return rows, Match()
-        fitting = [p for p in self._patterns if _fits(p, name) and self._rows(p, provider)]
+        fitting = [p for p in self._patterns if fits(p, name) and self._rows(p, provider)]
         for pattern in fitting:
-            if all(_fits(wider, pattern) for wider in fitting):
+            if all(fits(wider, pattern) for wider in fitting):
                 return self._rows(pattern, provider), Match()
         if fitting:
             return [], Match(problem=f"the patterns {' and '.join(fitting)} overlap; give it a row")
@@ -166,15 +158,9 @@ def without_date(model: str) -> str:
     return _DATE_SUFFIX.sub("", model)
 
 
-@cache
-def provider_name(written: str) -> str:
-    """Our name for a provider that price lists call something else."""
-    name = written.lower()
-    return next((ours for ours, names in _PROVIDERS.items() if names.fullmatch(name)), name)
-
-
-def _fits(pattern: str, name: str) -> bool:
-    return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", pattern))  # only * is special
+def fits(pattern: str, name: str) -> bool:
+    """Whether a name fits a pattern, in which only * is special."""
+    return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", pattern))
 
 
 def _some(names: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from normalizer.money.what_ifs import cache_saving, pooled
 Keys = tuple[str | None, ...]
 
 
-class Row(Struct):
+class Group(Struct):
     keys: Keys = ()  # one for each key grouped by; None where the records have no value
     requests: int = 0
     counts: Counts = field(default_factory=Counts)
@@ -52,8 +52,8 @@ class LeftOut(Struct):
 
 class Report(Struct):
     by: tuple[str, ...]
-    rows: list[Row]
-    total: Row
+    rows: list[Group]
+    total: Group
     currency: str | None
     unpriced: list[Omission]  # the most tokens first
     notes: list[str]
@@ -75,7 +75,7 @@ def report(
             raise InputError(f"No record has {key!r}. Group by any of: {', '.join(known)}.")
     selection = select(totals.cells, period)
     pool = pooled(selection.inside, rates)
-    (total,) = _group(pool, (), rates, period, by_bucket) or [Row()]
+    (total,) = _group(pool, (), rates, period, by_bucket) or [Group()]
     unpriced, notes = _omissions(pool, rates)
     counts = total.counts
     return Report(
@@ -101,14 +101,14 @@ def group_keys(totals: Totals) -> list[str]:
 
 def _group(
     cells: list[Cell], by: Sequence[str], rates: Rates | None, period: Period, by_bucket: bool
-) -> list[Row]:
-    rows: dict[Keys, Row] = {}
+) -> list[Group]:
+    rows: dict[Keys, Group] = {}
     for cell in cells:
         prices = share_prices(rates, cell)
         for share, priced in zip(cell.shares, prices, strict=True):
             keys = tuple([group_key(cell, share, key, period) for key in by])
             if (row := rows.get(keys)) is None:
-                row = rows[keys] = Row(keys)
+                row = rows[keys] = Group(keys)
             row.add(share.counts, priced, by_bucket)
             if priced is prices[0]:
                 row.requests += cell.requests

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from normalizer.errors import InputError
-from normalizer.reading.values import ELIDED, MAX_CHARACTERS, MAX_DEPTH, Elided, Reading, Value
+from normalizer.reading.values import ELIDED, MAX_CHARACTERS, MAX_DEPTH, Elided, Parsed, Value
 
-__all__ = ["ELIDED", "MAX_CHARACTERS", "MAX_DEPTH", "Elided", "Reading", "Value", "read_text"]
+__all__ = ["ELIDED", "MAX_CHARACTERS", "MAX_DEPTH", "Elided", "Parsed", "Value", "read_text"]
 
 # Left as text, so that strict JSON never pays for compiling them.
 _INVISIBLE = r"\x1b\[[0-9;]*+[A-Za-z]|[\ufeff\u200b]"
@@ -26,7 +26,7 @@ _CLOSING_LINE = r"""(?m)^(?![ \t]*+(?:\#|//))
     ((?:[^][(){}"'\n]|\[[^][\n]{0,80}+\](?=.)|\([^()\n]{0,80}+\)(?=.)){1,200}+)[])}],?$"""
 
 
-def read_text(text: str) -> Reading:
+def read_text(text: str) -> Parsed:
     """Every object and list in `text`, in order. Strings inside them are left unopened."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"The text is longer than the limit of {MAX_CHARACTERS:,} characters.")
@@ -40,11 +40,11 @@ def read_text(text: str) -> Reading:
     return reading
 
 
-def _read_strict(text: str) -> Reading | None:
+def _read_strict(text: str) -> Parsed | None:
     """JSON, JSON Lines or events of JSON. Whatever is in doubt is left to the tolerant reader."""
     if (data := _decode(text)) is not None:
         blank = len(text) - len(text.lstrip())
-        return Reading([Value(data, text.count("\n", 0, blank) + 1)], ["JSON"])
+        return Parsed([Value(data, text.count("\n", 0, blank) + 1)], ["JSON"])
     values = []
     events = text.startswith("data:") or "\ndata:" in text
     for number, line in enumerate(text.split("\n"), 1):
@@ -55,7 +55,7 @@ def _read_strict(text: str) -> Reading | None:
             if (data := _decode(payload)) is None:
                 return None
             values.append(Value(data, number))
-    return Reading(values, ["server-sent events" if events else "JSON Lines"])
+    return Parsed(values, ["server-sent events" if events else "JSON Lines"])
 
 
 def _decode(text: str) -> Any:
@@ -83,7 +83,7 @@ def is_too_deep(text: str) -> bool:
     return any(depth > MAX_DEPTH for depth in depths)
 
 
-def _read_tolerant(text: str) -> Reading:
+def _read_tolerant(text: str) -> Parsed:
     from normalizer.reading.tolerant import Reader
 
     text = re.sub("[\u00a0\u2007\u2009\u202f]", " ", re.sub(_INVISIBLE, "", text))

@@ -10,7 +10,7 @@ from typing import Any
 
 from normalizer.errors import InputError
 from normalizer.reading import values
-from normalizer.reading.values import ELIDED, MAX_DEPTH, TOO_DEEP, Pair, Reading, Value
+from normalizer.reading.values import ELIDED, MAX_DEPTH, TOO_DEEP, KeyValue, Parsed, Value
 
 _NAME = r"[A-Za-z_$][\w.$]*+"
 _KEY = r"[A-Za-z_$@][\w.$/-]*+(?:\[\d++\][\w.]*+){0,4}+"
@@ -95,7 +95,7 @@ class Reader:
         self.line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
         self.forms: dict[str, None] = {}
         self.found: list[Value] = []
-        self.pairs: list[Pair] = []
+        self.pairs: list[KeyValue] = []
         self.current = Value(None, 1)  # takes the faults of whatever is being read
         self.last_line = self.indent = self.margin_end = self.commas = self.no_string_before = 0
 
@@ -120,7 +120,7 @@ class Reader:
 
     # Outside brackets
 
-    def read(self) -> Reading:
+    def read(self) -> Parsed:
         line = 0
         while self.take(LAYOUT) and self.at < len(self.text):
             self.current = Value(None, self.line())
@@ -139,7 +139,7 @@ class Reader:
                     self.forms["Markdown fence"] = None
                 self.take(PROSE)
         self.flush()
-        return Reading(self.found, list(self.forms))
+        return Parsed(self.found, list(self.forms))
 
     def flush(self) -> None:
         for value in values.gather(values.nest(self.pairs)):
@@ -150,7 +150,7 @@ class Reader:
     def add_pair(self, key: str, data: Any, repeats: bool = False, caption: bool = False) -> None:
         self.current.data = data
         apart = min(self.current.line - self.last_line, 2)
-        self.pairs.append(Pair(key, self.current, self.indent, apart, repeats, caption))
+        self.pairs.append(KeyValue(key, self.current, self.indent, apart, repeats, caption))
         self.last_line = self.line()
 
     def loose_pair(self) -> bool:

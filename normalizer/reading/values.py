@@ -39,12 +39,12 @@ class Value(Struct):
     fault: str | None = None  # why and where `data` is incomplete or doubtful
 
 
-class Reading(Struct):
+class Parsed(Struct):
     values: list[Value]
     forms: list[str]  # what was recognised, for people
 
 
-class Pair(Struct):
+class KeyValue(Struct):
     """A key and its value, found outside any brackets."""
 
     key: str
@@ -98,7 +98,7 @@ def moment(arguments: list[Any], zone: Any) -> str | Elided:
     return naive.replace(tzinfo=None if zone is None else UTC).isoformat()
 
 
-def gather(pairs: list[Pair]) -> list[Value]:
+def gather(pairs: list[KeyValue]) -> list[Value]:
     """Join pairs into objects, starting another wherever a key comes again."""
     found = []
     for group in _split(pairs):
@@ -111,7 +111,7 @@ def gather(pairs: list[Pair]) -> list[Value]:
     return found
 
 
-def _split(pairs: list[Pair]) -> list[list[Pair]]:
+def _split(pairs: list[KeyValue]) -> list[list[KeyValue]]:
     groups = []
     start = 0
     seen: dict[str, int] = {}
@@ -126,7 +126,7 @@ def _split(pairs: list[Pair]) -> list[list[Pair]]:
     return [*groups, pairs[start:]] if pairs else []
 
 
-def _are_captions(group: list[Pair]) -> bool:
+def _are_captions(group: list[KeyValue]) -> bool:
     """Whether these are like objects under captions, as in `before: {…}` and `after: {…}`."""
     if not all(pair.caption for pair in group):
         return False
@@ -134,9 +134,9 @@ def _are_captions(group: list[Pair]) -> bool:
     return bool(set(objects[0]).intersection(*objects[1:]))
 
 
-def nest(pairs: list[Pair]) -> list[Pair]:
+def nest(pairs: list[KeyValue]) -> list[KeyValue]:
     """Move indented pairs under the empty key above them, and repeated messages into a list."""
-    levels: list[list[Pair]] = [[]]
+    levels: list[list[KeyValue]] = [[]]
 
     def close() -> None:
         children = gather(levels.pop())

@@ -6,14 +6,14 @@ from decimal import Decimal
 from msgspec import Struct
 
 from normalizer.counting.explain import paste_mistakes
+from normalizer.counting.gather import gather
 from normalizer.counting.paste import Paste
 from normalizer.counting.placing import Choice
 from normalizer.counting.workings import Term, workings
 from normalizer.counting.wrong_sums import FIGURES, WrongSum, remarks, wrong_sums
 from normalizer.counts import BUCKETS, LABELS, Counts, figure_of, summed
-from normalizer.dialects.gather import gather
-from normalizer.dialects.registry import DIALECTS
 from normalizer.findings import Finding, by_level, equation, spell
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.record import Usage
 from normalizer.views.document import Bar, Block, Document, Notice, Notices, Table
 from normalizer.views.fields import FieldRow, field_rows

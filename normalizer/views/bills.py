@@ -15,13 +15,13 @@ from normalizer.money.compare import Change, compare, split
 from normalizer.money.effects import EFFECTS
 from normalizer.money.period import Period
 from normalizer.money.rates import Rates
-from normalizer.money.reconcile.result import Balance, Cause, Reconciliation, Row
+from normalizer.money.reconcile.result import Balance, Cause, CheckedRow, Reconciliation
 from normalizer.money.reconcile.run import reconcile
 from normalizer.money.reconcile.verdict import show
 from normalizer.money.statements.lines import Statement
 from normalizer.reading.spellings import read_number
 from normalizer.views.charts import waterfall
-from normalizer.views.document import Block, Cell, Document, Notice, Notices, Result, Table
+from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
 from normalizer.views.report import is_sound, key_cells, log_notices, require_requests, scope
 
 _SIDES = {
@@ -83,7 +83,7 @@ def reconcile_log(log: Log, statement: Statement, rates: Rates | None, period: P
             found.agrees,
         )
 
-    def sheet() -> list[dict[str, Cell]]:
+    def sheet() -> list[dict[str, SheetValue]]:
         return [asdict(row) for row in found.rows]
 
     sound = found.agrees and all(map(is_sound, logs))
@@ -105,7 +105,7 @@ def _cause(cause: Cause, balance: Balance, currency: str | None) -> Notice:
 
 
 def _differing(found: Reconciliation) -> list[Table]:
-    def figure(row: Row, amount: Decimal | None, missing: str) -> str:
+    def figure(row: CheckedRow, amount: Decimal | None, missing: str) -> str:
         if amount is None:
             return missing
         return format_money(amount, found.currency) if row.measure == "amount" else f"{amount:,}"
@@ -177,7 +177,7 @@ def compare_logs(
         rows = {"rows": [*map(fields, found.rows)], "total": fields(total)}
         return asdict(found) | rows | _findings(logs)
 
-    def sheet() -> list[dict[str, Cell]]:
+    def sheet() -> list[dict[str, SheetValue]]:
         rows = []
         for change in found.rows or [total]:
             row = fields(change)
@@ -218,7 +218,7 @@ def allocate_log(
             [Notices("", alerts), table],
         )
 
-    def rows() -> list[dict[str, Cell]]:
+    def rows() -> list[dict[str, SheetValue]]:
         return [
             dict(zip(found.by, row.keys, strict=True))
             | {"weight": row.weight, "share": row.share, "amount": row.amount}
@@ -229,7 +229,7 @@ def allocate_log(
         total = {"weight": found.weight, "amount": found.amount}
         return asdict(found) | {"rows": rows(), "total": total} | _findings(logs)
 
-    def sheet() -> list[dict[str, Cell]]:
+    def sheet() -> list[dict[str, SheetValue]]:
         return [row | {"policy": found.policy} for row in rows()]
 
     return Result(document, data, sheet, all(map(is_sound, logs)), alerts)

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from normalizer.counts import BUCKETS, LABELS
 from normalizer.money.amounts import counted, format_money, signed
-from normalizer.money.report import Report, Row
+from normalizer.money.report import Group, Report
 from normalizer.views.document import Bar, Columns, Waterfall
 
 MOST_COLUMNS = 100
@@ -20,7 +20,7 @@ def over_time(by_day: Report) -> list[Columns]:
     undated = by_day.total.requests - sum(row.requests for row in days.values())
     aside = f", without {counted(undated, 'undated request')}" if undated else ""
 
-    def tokens(row: Row) -> Parts:
+    def tokens(row: Group) -> Parts:
         return dict(zip(BUCKETS, map(Decimal, row.counts.buckets), strict=True))
 
     partial = "" if by_day.total.complete else ", as far as it is priced"

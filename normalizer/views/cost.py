@@ -18,7 +18,7 @@ from normalizer.money.flat import (
     wrong_costs,
 )
 from normalizer.views.document import Table
-from normalizer.views.formats import decimal_text
+from normalizer.views.text import decimal_text
 
 
 class Costing(Struct):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from normalizer.counts import Counts
 from normalizer.findings import Level
 
-Cell = str | int | Decimal | None
+SheetValue = str | int | Decimal | None
 
 
 class Table(Struct):
@@ -76,6 +76,6 @@ class Result(Struct):
 
     document: Callable[[], Document]
     data: Callable[[], dict[str, Any]]
-    sheet: Callable[[], Iterable[dict[str, Cell]]]
+    sheet: Callable[[], Iterable[dict[str, SheetValue]]]
     sound: bool
     alerts: list[Notice] = []  # what a reader of the bare sheet must still be told

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from normalizer.dialects.registry import DIALECTS
-from normalizer.dialects.table import Example
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.dialects.table import Example
 
 MAIN_FORMATS = ("openai-chat", "openai-responses", "anthropic", "gemini")
 FEATURED = (

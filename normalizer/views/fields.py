@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from normalizer.dialects.gather import leaves_of
-from normalizer.dialects.registry import DIALECTS
-from normalizer.dialects.table import MOVABLE, Dialect, Field
+from normalizer.counting.gather import leaves_of
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.dialects.table import MOVABLE, Dialect, Field
 from normalizer.reading.values import ELIDED
 from normalizer.record import Usage
-from normalizer.views.formats import to_json
+from normalizer.views.text import to_json
 
 _LONGEST_VALUE = 200
 

@@ -4,10 +4,10 @@ from itertools import groupby
 
 from msgspec import Struct
 
+from normalizer.counting.gather import gather
 from normalizer.counting.wrong_sums import field_names
 from normalizer.counts import BUCKETS, Counts
-from normalizer.dialects.gather import gather
-from normalizer.dialects.registry import DIALECTS
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.record import Usage
 from normalizer.views.document import Bar
 

@@ -11,10 +11,10 @@ from normalizer.ledger.totals import Flag, Totals
 from normalizer.money.amounts import counted, format_money, signed
 from normalizer.money.period import Period
 from normalizer.money.rates import Rates
-from normalizer.money.report import Report, Row, report
+from normalizer.money.report import Group, Report, report
 from normalizer.money.what_ifs import what_ifs
 from normalizer.views.charts import over_time
-from normalizer.views.document import Block, Cell, Document, Notice, Notices, Result, Table
+from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
 
 NO_VALUE = "(none)"
 
@@ -55,7 +55,7 @@ def report_result(
             "mistakes": what_ifs(pooled, rates, period),
         }
 
-    def sheet() -> Iterator[dict[str, Cell]]:
+    def sheet() -> Iterator[dict[str, SheetValue]]:
         return (_fields(row, by) | {"currency": found.currency} for row in found.rows)
 
     return Result(document, data, sheet, is_sound(totals), alerts)
@@ -168,7 +168,7 @@ def _cache(found: Report) -> list[str]:
     return [sentence]
 
 
-def _fields(row: Row, by: list[str]) -> dict[str, Cell]:
+def _fields(row: Group, by: list[str]) -> dict[str, SheetValue]:
     return {
         **dict(zip(by, row.keys, strict=True)),
         "requests": row.requests,
@@ -183,7 +183,7 @@ def key_cells(keys: tuple[str | None, ...]) -> list[str]:
 
 
 def _table(found: Report, rates: Rates | None) -> Table:
-    def cells(row: Row) -> list[str]:
+    def cells(row: Group) -> list[str]:
         figures = [f"{count:,}" for count in (row.requests, *row.counts.buckets)]
         if rates is None:
             return figures

@@ -5,15 +5,15 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
-from normalizer.containers.providers import provider_at
+from normalizer.counting.gather import is_token_field
 from normalizer.counting.paste import Paste, read_paste
 from normalizer.counting.placing import Choice
 from normalizer.counts import BUCKETS
-from normalizer.dialects.gather import is_token_field
-from normalizer.dialects.registry import DIALECTS
 from normalizer.errors import InputError
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.providers import PROVIDERS
 from normalizer.record import Usage
-from normalizer.views.formats import to_json
+from normalizer.views.text import to_json
 
 MOST_SHARED = 100
 _COUNT = re.compile(r"[0-9]{1,12}")
@@ -37,8 +37,8 @@ def fragment(paste: Paste, choice: Choice) -> str:
 
 def _counts_only(record: Usage, choice: Choice) -> str:
     shared: dict[str, Any] = {"usage": _numbers(record.raw)}
-    if provider := provider_at(record.provider or ""):
-        shared["provider"] = provider
+    if record.provider in PROVIDERS:
+        shared["provider"] = record.provider
     text = to_json(shared, 0)
     # Counts can rest on something that a link must not carry. It then carries their result.
     return text if _reads_as(text, [record], choice) else _result(record)

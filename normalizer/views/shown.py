@@ -10,7 +10,7 @@ from normalizer.findings import spell
 from normalizer.money.flat import FlatRates, cost, wrong_costs
 from normalizer.reading.spellings import currency_mark, read_number, read_numbers
 from normalizer.views.document import Notice
-from normalizer.views.formats import decimal_text
+from normalizer.views.text import decimal_text
 
 
 def read_count(text: str) -> int:

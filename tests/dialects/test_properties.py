@@ -7,8 +7,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from normalizer import normalize
-from normalizer.dialects.gather import gather
-from normalizer.dialects.registry import DIALECTS
+from normalizer.counting.gather import gather
+from normalizer.formats.dialects.registry import DIALECTS
 from tests.emitters import EMITTERS, calls, counts, emit
 
 

@@ -14,7 +14,7 @@ from openai.types.responses import ResponseUsage
 from pydantic import BaseModel
 
 from normalizer import normalize, parse
-from normalizer.dialects.registry import DIALECTS
+from normalizer.formats.dialects.registry import DIALECTS
 from tests import emitters
 
 TYPES = [

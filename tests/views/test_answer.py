@@ -8,8 +8,8 @@ from normalizer.counting.paste import read_paste
 from normalizer.counting.placing import Choice
 from normalizer.money.flat import FlatRates, cost, read_flat_rates
 from normalizer.views.answer import answer, answer_document
-from normalizer.views.formats import to_markdown
 from normalizer.views.shown import explain_shown
+from normalizer.views.text import to_markdown
 from tests.emitters import Call, anthropic, chat
 
 CALL = Call(1_500, 8_000, 2_500, 600, 900)

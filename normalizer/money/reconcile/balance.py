@@ -15,14 +15,14 @@ from normalizer.money.rates import Rates
 from normalizer.money.reconcile import causes
 from normalizer.money.reconcile.fits import Fit
 from normalizer.money.reconcile.pairs import Pair, pair_up, slot_of
-from normalizer.money.reconcile.result import Balance, Cause, Row, Unit
-from normalizer.money.reconcile.routing import Part, parts, route
+from normalizer.money.reconcile.result import Balance, Cause, CheckedRow, Unit
+from normalizer.money.reconcile.routing import Routed, parts, route
 from normalizer.money.reconcile.search import search
 from normalizer.money.reconcile.sections import Section, label, zone_of
 from normalizer.money.reconcile.shifts import shift_theories
 from normalizer.money.reconcile.theories import FITTED, theories
 from normalizer.money.reconcile.verdict import show
-from normalizer.money.statements.lines import MONEY, Line
+from normalizer.money.statements.lines import MONEY, Figure
 
 
 class Books(Struct):
@@ -37,8 +37,8 @@ class Books(Struct):
 
 class Compared(Struct):
     balance: Balance
-    rows: list[Row]
-    outside: list[Part]
+    rows: list[CheckedRow]
+    outside: list[Routed]
     warnings: list[str]
 
 
@@ -46,7 +46,7 @@ def compare_unit(
     books: Books,
     unit: Unit,
     sections: list[Section],
-    charges: list[Line],
+    charges: list[Figure],
     favoured: Collection[str],
 ) -> Compared:
     lanes, warnings = route(books.totals.cells, sections)
@@ -108,9 +108,9 @@ def _near_misses(fits: Iterable[Fit]) -> list[str]:
     ]
 
 
-def _row(pair: Pair, known: bool) -> Row:
+def _row(pair: Pair, known: bool) -> CheckedRow:
     ours = pair.ours if known else None
-    return Row(
+    return CheckedRow(
         label(pair.slot, pair.lane.section.zone),
         pair.lane.section.provider,
         pair.lane.model,
@@ -125,12 +125,12 @@ def _row(pair: Pair, known: bool) -> Row:
     )
 
 
-def _charge_rows(charges: list[Line], period: Period) -> list[Row]:
+def _charge_rows(charges: list[Figure], period: Period) -> list[CheckedRow]:
     sums: dict[tuple[str, str | None, str | None, str], Decimal] = defaultdict(Decimal)
     for line in charges:
         date = label((line.span.start, line.span.end), zone_of(line.span, period))
         sums[date, line.provider, line.charge, causes.charge_code(line)] += line.value
     return [
-        Row(date, provider, charge, MONEY, ZERO, amount, amount, ZERO, not amount, code, 0)
+        CheckedRow(date, provider, charge, MONEY, ZERO, amount, amount, ZERO, not amount, code, 0)
         for (date, provider, charge, code), amount in sums.items()
     ]

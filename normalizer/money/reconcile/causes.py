@@ -6,13 +6,13 @@ from decimal import Decimal
 
 from normalizer.money.amounts import counted, listed
 from normalizer.money.pricing import ZERO
-from normalizer.money.reconcile.fits import Fit, Term
+from normalizer.money.reconcile.fits import Claim, Fit
 from normalizer.money.reconcile.pairs import Pair
 from normalizer.money.reconcile.result import Cause, Side
-from normalizer.money.reconcile.routing import Source
+from normalizer.money.reconcile.routing import Origin
 from normalizer.money.reconcile.sections import label
 from normalizer.money.reconcile.unpriced import closed_by_unpriced
-from normalizer.money.statements.lines import Line
+from normalizer.money.statements.lines import Figure
 
 Show = Callable[[Decimal], str]
 
@@ -110,11 +110,11 @@ def from_one_side(pairs: list[Pair], show: Show) -> Iterator[Cause]:
         yield _cause(code, sources, amount, len(rows), arithmetic)
 
 
-def charge_code(line: Line) -> str:
+def charge_code(line: Figure) -> str:
     return "unmapped-skus" if line.unmapped else "non-token-lines"
 
 
-def from_charges(lines: list[Line], show: Show) -> Iterator[Cause]:
+def from_charges(lines: list[Figure], show: Show) -> Iterator[Cause]:
     for code in dict.fromkeys(map(charge_code, lines)):
         own = [line for line in lines if charge_code(line) == code]
         sums: dict[str | None, Decimal] = defaultdict(Decimal)
@@ -137,12 +137,12 @@ def unpriced_reasons(pairs: list[Pair]) -> str:
     return f"{counted(unpriced_requests(pairs), 'request')} without a full price ({reasons})"
 
 
-def title(term: Term) -> str:
+def title(term: Claim) -> str:
     theory = term.theory
     return theory.name if theory.side == "neither" else f"{theory.name} (by the {theory.side})"
 
 
-def scope(sources: Iterable[Source]) -> tuple[str | None, str | None, str]:
+def scope(sources: Iterable[Origin]) -> tuple[str | None, str | None, str]:
     """The one provider and the one model, where there is one, and the scope in words."""
     distinct = sorted(set(sources), key=str)
     providers, models = ({source[index] for source in distinct} for index in (0, 1))
@@ -153,7 +153,7 @@ def scope(sources: Iterable[Source]) -> tuple[str | None, str | None, str]:
 
 
 def _cause(
-    code: str, sources: Iterable[Source], amount: Decimal, rows: int, arithmetic: str
+    code: str, sources: Iterable[Origin], amount: Decimal, rows: int, arithmetic: str
 ) -> Cause:
     name, side, fix = _CATALOGUE[code]
     return Cause(code, name, side, *scope(sources), amount, rows, arithmetic, fix)

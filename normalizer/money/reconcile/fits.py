@@ -10,8 +10,8 @@ from msgspec import Struct
 from normalizer.money.amounts import trim
 from normalizer.money.pricing import ZERO
 from normalizer.money.reconcile.pairs import Pair
-from normalizer.money.reconcile.routing import Source
-from normalizer.money.reconcile.theories import FAR_FETCHED, FITTED, Change, Theory, ours, summed
+from normalizer.money.reconcile.routing import Origin
+from normalizer.money.reconcile.theories import FAR_FETCHED, FITTED, Deltas, Theory, ours, summed
 
 # A fit is believed when its chance, times the odds against it, is at most 1.
 _INVITED, _UNINVITED, _UNLIKELY = 50, 200, 1000
@@ -19,17 +19,17 @@ _ONE_MODEL, _SECOND_CAUSE, _TWO_ROWS = 25, 4, 10
 
 
 class Scope(Struct, frozen=True):
-    sources: frozenset[Source]
+    sources: frozenset[Origin]
     one_model: bool = False
 
 
-class Term(Struct):
+class Claim(Struct):
     """A theory, held to be true of a scope."""
 
     theory: Theory
     scope: Scope
 
-    def changes(self, pair: Pair) -> Change:
+    def changes(self, pair: Pair) -> Deltas:
         change = self.theory.change(pair)
         return {source: amount for source, amount in change.items() if source in self.scope.sources}
 
@@ -46,12 +46,12 @@ class Term(Struct):
 
 
 class Fit(Struct):
-    terms: list[Term]
+    terms: list[Claim]
     pairs: list[Pair]  # the rows that it closes
     doubt: float  # its chance times the odds against it
 
 
-def fit(terms: list[Term], pairs: list[Pair]) -> Fit | None:
+def fit(terms: list[Claim], pairs: list[Pair]) -> Fit | None:
     """The terms must close every row that is on both sides. A shift may close the others too."""
     closed = []
     shifted = any(term.theory.shift for term in terms)
@@ -68,10 +68,10 @@ def fit(terms: list[Term], pairs: list[Pair]) -> Fit | None:
     return Fit(terms, closed, chance * _odds(terms, closed))
 
 
-def fit_factor(scope: Scope, other: Term | None, pairs: list[Pair]) -> Fit | None:
+def fit_factor(scope: Scope, other: Claim | None, pairs: list[Pair]) -> Fit | None:
     """One factor on everything in the scope, on top of the other term if there is one."""
 
-    def base(pair: Pair) -> Change:
+    def base(pair: Pair) -> Deltas:
         amounts = [*ours(pair).items(), *(other.changes(pair).items() if other else ())]
         return summed((source, amount) for source, amount in amounts if source in scope.sources)
 
@@ -100,12 +100,12 @@ def fit_factor(scope: Scope, other: Term | None, pairs: list[Pair]) -> Fit | Non
     chance = prod(_chance(pair, effect - usual) for pair, effect in effects.items())
     chance *= min(_chance(pair, bases[pair].scaleb(-places)) for pair in effects)
     theory = _factor(rate, lambda pair: {s: trim(rate * size) for s, size in base(pair).items()})
-    terms = [*([other] if other else []), Term(theory, scope)]
+    terms = [*([other] if other else []), Claim(theory, scope)]
     odds = _odds(terms, list(bases)) * (_TWO_ROWS if spare == 2 else 1)
     return Fit(terms, list(bases), chance * odds)
 
 
-def _factor(rate: Decimal, change: Callable[[Pair], Change]) -> Theory:
+def _factor(rate: Decimal, change: Callable[[Pair], Deltas]) -> Theory:
     word = "discount" if rate < 0 else "surcharge"
     fix = f"Multiply the rates by {(1 + rate).normalize():f}"
     fix += "." if rate < 0 else ", unless the difference is tax, a currency or a reseller's margin."
@@ -119,7 +119,7 @@ def _chance(pair: Pair, distance: Decimal) -> float:
     return float(window / abs(distance)) if abs(distance) > window else 1.0
 
 
-def _odds(terms: list[Term], pairs: list[Pair]) -> float:
+def _odds(terms: list[Claim], pairs: list[Pair]) -> float:
     odds = _SECOND_CAUSE if len(terms) > 1 else 1
     for term in terms:
         if term.theory.shift or term.theory.remote == FAR_FETCHED:

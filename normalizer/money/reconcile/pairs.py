@@ -9,7 +9,7 @@ from normalizer.ledger.totals import Cell
 from normalizer.money.amounts import trim
 from normalizer.money.pricing import ZERO, Unpriced, price
 from normalizer.money.rates import Rates
-from normalizer.money.reconcile.routing import Lane, Part, Source
+from normalizer.money.reconcile.routing import Lane, Origin, Routed
 from normalizer.money.reconcile.sections import Section, Slot
 from normalizer.money.statements.lines import MEASURES, MONEY
 
@@ -20,11 +20,11 @@ class Pair(Struct, eq=False):
     measure: str
     theirs: Decimal | None  # None: no line
     tolerance: Decimal
-    parts: list[Part]
-    copies: list[Part]  # the duplicates that the log dropped
-    sources: set[Source]  # all that the log has in this lane, on any day
+    parts: list[Routed]
+    copies: list[Routed]  # the duplicates that the log dropped
+    sources: set[Origin]  # all that the log has in this lane, on any day
     values: list[Decimal] = []  # one for each part
-    unpriced: list[tuple[Part, list[Unpriced]]] = []
+    unpriced: list[tuple[Routed, list[Unpriced]]] = []
     ours: Decimal | None = None  # None: it has requests, and none could be priced
     gap: Decimal = ZERO
     cause: str | None = None
@@ -53,9 +53,9 @@ def value(cell: Cell, measure: str, rates: Rates | None) -> tuple[Decimal | None
 
 
 def pair_up(
-    sections: list[Section], parts: list[Part], copies: list[Part], rates: Rates | None
+    sections: list[Section], parts: list[Routed], copies: list[Routed], rates: Rates | None
 ) -> list[Pair]:
-    sources: dict[Lane | None, set[Source]] = defaultdict(set)
+    sources: dict[Lane | None, set[Origin]] = defaultdict(set)
     for part in parts:
         sources[part.lane].add(part.source)
     ours, dropped = _place(parts), _place(copies)
@@ -83,14 +83,14 @@ def pair_up(
     return sorted(pairs, key=lambda p: (p.slot, p.lane.section.provider or "", p.lane.model or ""))
 
 
-def slot_of(part: Part) -> Slot | None:
+def slot_of(part: Routed) -> Slot | None:
     if part.lane is None or part.cell.time is None:
         return None
     return part.lane.section.slot(part.cell.time)
 
 
-def _place(parts: list[Part]) -> dict[tuple[Lane, Slot], list[Part]]:
-    placed: dict[tuple[Lane, Slot], list[Part]] = {}
+def _place(parts: list[Routed]) -> dict[tuple[Lane, Slot], list[Routed]]:
+    placed: dict[tuple[Lane, Slot], list[Routed]] = {}
     for part in parts:
         if part.lane and (slot := slot_of(part)):
             placed.setdefault((part.lane, slot), []).append(part)

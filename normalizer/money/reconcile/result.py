@@ -24,7 +24,7 @@ class Cause(Struct):
     also_fits: list[str] = []  # other causes that close the same rows
 
 
-class Row(Struct):
+class CheckedRow(Struct):
     date: str  # a day, a month, or first/last
     provider: str | None
     model: str | None  # or what a line that is not tokens is for
@@ -68,7 +68,7 @@ class Reconciliation(Struct):
     agrees: bool  # in tokens and in money, as far as each is compared
     total: Balance  # in money when both sides have money, else in tokens
     tokens: Balance | None  # the tokens, when they are compared as well as money
-    rows: list[Row]  # tokens first
+    rows: list[CheckedRow]  # tokens first
     currency: str | None
     first_day: dt.date
     last_day: dt.date

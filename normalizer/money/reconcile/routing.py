@@ -11,7 +11,7 @@ from normalizer.money.reconcile.sections import Section
 from normalizer.money.statements.lines import CALLS
 from normalizer.money.statements.names import match_model
 
-Source = tuple[str | None, str | None]  # a provider and a model
+Origin = tuple[str | None, str | None]  # a provider and a model
 
 
 class Lane(Struct, frozen=True):
@@ -21,20 +21,20 @@ class Lane(Struct, frozen=True):
     model: str | None
 
 
-class Part(Struct):
+class Routed(Struct):
     """One model's share of a cell, as a cell of its own."""
 
     cell: Cell
     lane: Lane | None  # None: the statement is not for this provider
-    source: Source
+    source: Origin
 
 
 def route(
     cells: list[Cell], sections: list[Section]
-) -> tuple[dict[Source, Lane | None], list[str]]:
+) -> tuple[dict[Origin, Lane | None], list[str]]:
     """Each source's lane, and notes on the matches that were not exact."""
     sources = list(dict.fromkeys((c.kind.provider, s.model) for c in cells for s in c.shares))
-    lanes: dict[Source, Lane | None] = {}
+    lanes: dict[Origin, Lane | None] = {}
     notes = []
     for provider, model in sources:
         section = _section_of(provider, model, sources, sections)
@@ -53,7 +53,7 @@ def route(
     return lanes, notes
 
 
-def parts(cells: Iterable[Cell], lanes: dict[Source, Lane | None]) -> Iterator[Part]:
+def parts(cells: Iterable[Cell], lanes: dict[Origin, Lane | None]) -> Iterator[Routed]:
     for cell in cells:
         for index, share in enumerate(cell.shares):
             lane = lanes.get((cell.kind.provider, share.model))
@@ -61,13 +61,13 @@ def parts(cells: Iterable[Cell], lanes: dict[Source, Lane | None]) -> Iterator[P
             if len(cell.shares) > 1:
                 own = replace(cell, shares=[share], requests=0 if index else cell.requests)
             if lane is None:
-                yield Part(own, None, (cell.kind.provider, share.model))
+                yield Routed(own, None, (cell.kind.provider, share.model))
                 continue
             provider = lane.section.provider or cell.kind.provider
             if CALLS in lane.section.models and any(n in share.counts.details for n in SEARCHES):
                 own, calls = _without_calls(own, share)
-                yield Part(calls, Lane(lane.section, CALLS), (provider, CALLS))
-            yield Part(own, lane, (provider, lane.model or share.model))
+                yield Routed(calls, Lane(lane.section, CALLS), (provider, CALLS))
+            yield Routed(own, lane, (provider, lane.model or share.model))
 
 
 def _without_calls(cell: Cell, share: Share) -> tuple[Cell, Cell]:
@@ -80,7 +80,7 @@ def _without_calls(cell: Cell, share: Share) -> tuple[Cell, Cell]:
 
 
 def _section_of(
-    provider: str | None, model: str | None, sources: list[Source], sections: list[Section]
+    provider: str | None, model: str | None, sources: list[Origin], sections: list[Section]
 ) -> Section | None:
     by_provider = {section.provider: section for section in sections}
     if provider and provider in by_provider:
@@ -103,7 +103,7 @@ def _section_of(
     return sections[0] if provider is None and unclaimed and sections[0].has_rest else None
 
 
-def _uses(section: Section, provider: str | None, sources: list[Source], only: str = "") -> bool:
+def _uses(section: Section, provider: str | None, sources: list[Origin], only: str = "") -> bool:
     """Whether the log has, from this provider, a model that the section names."""
     named = (match_model(model, section.models) for name, model in sources if name == provider)
     return only in named if only else any(named)

@@ -12,7 +12,7 @@ from normalizer.money.pricing import ZERO, price
 from normalizer.money.rates import Rates
 from normalizer.money.reconcile.balance import Books, Compared, compare_unit
 from normalizer.money.reconcile.result import Outside, Reconciliation
-from normalizer.money.reconcile.routing import Part
+from normalizer.money.reconcile.routing import Routed
 from normalizer.money.reconcile.sections import charges, days, sections
 from normalizer.money.reconcile.shifts import STEP
 from normalizer.money.reconcile.verdict import verdict
@@ -99,7 +99,7 @@ def _dated(cells: list[Cell], period: Period) -> list[Cell]:
     return select(cells, Period(period.zone, date=period.date)).inside
 
 
-def _outside(parts: list[Part], rates: Rates | None, unit: str) -> list[Outside]:
+def _outside(parts: list[Routed], rates: Rates | None, unit: str) -> list[Outside]:
     groups: dict[tuple[str, str | None], list[Cell]] = defaultdict(list)
     for part in parts:
         provider = part.cell.kind.provider

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import combinations, combinations_with_replacement, product
 
-from normalizer.money.reconcile.fits import Fit, Scope, Term, fit, fit_factor
+from normalizer.money.reconcile.fits import Claim, Fit, Scope, fit, fit_factor
 from normalizer.money.reconcile.pairs import Pair
 from normalizer.money.reconcile.theories import Theory
 from normalizer.money.statements.lines import MONEY
@@ -53,7 +53,7 @@ def _fits(
 ) -> Iterator[Fit | None]:
     first = rows[0]
     money = first.measure == MONEY
-    terms = [[Term(theory, scope) for theory in theories] for scope in scopes]
+    terms = [[Claim(theory, scope) for theory in theories] for scope in scopes]
     if len(scopes) == 1:
         yield from (fit([term], rows) for term in terms[0])
         if money:

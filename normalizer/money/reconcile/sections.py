@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from normalizer.errors import InputError
 from normalizer.money.period import Period
 from normalizer.money.rates import EVER
-from normalizer.money.statements.lines import CALLS, MEASURES, MONEY, Line, Span, Statement
+from normalizer.money.statements.lines import CALLS, MEASURES, MONEY, Figure, Interval, Statement
 from normalizer.money.statements.names import model_identity
 
 Slot = tuple[int, int]  # from and until, in Unix seconds
@@ -22,7 +22,7 @@ class Section(Struct, eq=False):
     zone: dt.tzinfo
     measures: list[str]
     slots: list[Slot]  # in order, with no overlap; together they are the period covered
-    lines: dict[tuple[Slot, str | None, str], list[Line]] = {}  # by slot, model and measure
+    lines: dict[tuple[Slot, str | None, str], list[Figure]] = {}  # by slot, model and measure
     models: set[str] = set()
     has_rest: bool = False  # some lines name no model
 
@@ -33,8 +33,8 @@ class Section(Struct, eq=False):
 
 def sections(statement: Statement, money: bool, period: Period) -> list[Section]:
     """The sections that hold amounts, or those that hold token counts."""
-    lines: dict[str | None, list[Line]] = defaultdict(list)
-    covered: dict[str | None, list[Span]] = defaultdict(list)
+    lines: dict[str | None, list[Figure]] = defaultdict(list)
+    covered: dict[str | None, list[Interval]] = defaultdict(list)
     for report in statement.reports:
         usage = [x for x in report.lines if not x.charge and (x.measure == MONEY) == money]
         for provider in {line.provider for line in usage} if report.lines else {report.provider}:
@@ -46,13 +46,13 @@ def sections(statement: Statement, money: bool, period: Period) -> list[Section]
     return [_section(name, lines[name], covered[name], period) for name in lines]
 
 
-def charges(statement: Statement, period: Period) -> list[Line]:
+def charges(statement: Statement, period: Period) -> list[Figure]:
     """The lines that are not for usage, where they reach into the period."""
     lines = (line for report in statement.reports for line in report.lines if line.charge)
     return [replace(line, span=span) for line in lines if (span := _within(line.span, period))]
 
 
-def zone_of(span: Span, period: Period) -> dt.tzinfo:
+def zone_of(span: Interval, period: Period) -> dt.tzinfo:
     return dt.UTC if span.zoned else period.zone
 
 
@@ -70,7 +70,7 @@ def label(slot: Slot, zone: dt.tzinfo) -> str:
     return f"{first:%Y-%m}" if whole_month else f"{first}/{last}"
 
 
-def _within(span: Span, period: Period, whole: bool = False) -> Span | None:
+def _within(span: Interval, period: Period, whole: bool = False) -> Interval | None:
     """The span's real times, as far as they lie in the user's range."""
     local = Period(zone_of(span, period))
     start, end = span.start, span.end
@@ -85,11 +85,11 @@ def _within(span: Span, period: Period, whole: bool = False) -> Span | None:
             f"The date range cuts through the statement's row for {label((start, end), local.zone)}"
             ". Give a range that holds the whole row."
         )
-    return Span(since, until, span.zoned)
+    return Interval(since, until, span.zoned)
 
 
 def _section(
-    provider: str | None, lines: list[Line], covered: list[Span], period: Period
+    provider: str | None, lines: list[Figure], covered: list[Interval], period: Period
 ) -> Section:
     zone = zone_of(lines[0].span, period)
     found = {line.measure for line in lines}
@@ -118,7 +118,7 @@ def _section(
     return section
 
 
-def _slots(lines: list[Line], covered: list[Span], zone: dt.tzinfo) -> list[Slot]:
+def _slots(lines: list[Figure], covered: list[Interval], zone: dt.tzinfo) -> list[Slot]:
     """Days, or longer where a line is. Hours are summed into days."""
     spans = {line.span for line in lines}
     cuts = {time for span in covered for time in (span.start, span.end)}

@@ -9,8 +9,8 @@ from functools import cache, partial
 from normalizer.money.pricing import ZERO
 from normalizer.money.rates import Rates
 from normalizer.money.reconcile.pairs import Pair, value
-from normalizer.money.reconcile.routing import Lane, Part, Source
-from normalizer.money.reconcile.theories import Change, Theory, summed
+from normalizer.money.reconcile.routing import Lane, Origin, Routed
+from normalizer.money.reconcile.theories import Deltas, Theory, summed
 
 STEP = 1800  # seconds; India's day starts on a half hour
 _SHIFTS = sorted(
@@ -19,9 +19,9 @@ _SHIFTS = sorted(
 )
 
 
-def shift_theories(parts: Iterable[Part], rates: Rates | None) -> list[Theory]:
+def shift_theories(parts: Iterable[Routed], rates: Rates | None) -> list[Theory]:
     """`parts` are summed by half hours or finer. Only those near a day's end are ever priced."""
-    lanes: dict[Lane | None, list[Part]] = defaultdict(list)
+    lanes: dict[Lane | None, list[Routed]] = defaultdict(list)
     for part in sorted(parts, key=_time):
         lanes[part.lane].append(part)
 
@@ -29,13 +29,13 @@ def shift_theories(parts: Iterable[Part], rates: Rates | None) -> list[Theory]:
     def amount(lane: Lane, index: int, measure: str) -> Decimal:
         return value(lanes[lane][index].cell, measure, rates)[0] or ZERO
 
-    def crossing(pair: Pair, edge: int, shift: int, sign: int) -> Iterator[tuple[Source, Decimal]]:
+    def crossing(pair: Pair, edge: int, shift: int, sign: int) -> Iterator[tuple[Origin, Decimal]]:
         lane = lanes[pair.lane]
         first, last = sorted(bisect_left(lane, time, key=_time) for time in (edge, edge + shift))
         for index in range(first, last):
             yield lane[index].source, sign * amount(pair.lane, index, pair.measure)
 
-    def change(shift: int, pair: Pair) -> Change:
+    def change(shift: int, pair: Pair) -> Deltas:
         sign = 1 if shift > 0 else -1
         start, end = pair.slot
         return summed([*crossing(pair, end, shift, sign), *crossing(pair, start, shift, -sign)])
@@ -54,5 +54,5 @@ def shift_theories(parts: Iterable[Part], rates: Rates | None) -> list[Theory]:
     ]
 
 
-def _time(part: Part) -> int:
+def _time(part: Routed) -> int:
     return part.cell.time or 0

@@ -14,9 +14,9 @@ from normalizer.money.pricing import ZERO
 from normalizer.money.rates import Rates
 from normalizer.money.reconcile.pairs import Pair, value
 from normalizer.money.reconcile.result import Side
-from normalizer.money.reconcile.routing import Source
+from normalizer.money.reconcile.routing import Origin
 
-Change = dict[Source, Decimal]  # theirs minus ours, if the theory is true
+Deltas = dict[Origin, Decimal]  # theirs minus ours, if the theory is true
 PLAIN, RESHAPED, FITTED, FAR_FETCHED = range(4)
 
 
@@ -25,30 +25,30 @@ class Theory(Struct, eq=False):
     name: str
     side: Side
     fix: str
-    change: Callable[[Pair], Change]
+    change: Callable[[Pair], Deltas]
     invited: Callable[[Kind], bool] = lambda kind: False
     remote: int = PLAIN  # of two that fit equally, the less remote is named
     shift: int = 0  # seconds by which the statement's days start later
 
 
-def summed(amounts: Iterable[tuple[Source, Decimal]]) -> Change:
-    change: Change = defaultdict(Decimal)
+def summed(amounts: Iterable[tuple[Origin, Decimal]]) -> Deltas:
+    change: Deltas = defaultdict(Decimal)
     for source, amount in amounts:
         change[source] += amount
     return change
 
 
-def ours(pair: Pair) -> Change:
+def ours(pair: Pair) -> Deltas:
     return summed(zip((part.source for part in pair.parts), pair.values, strict=True))
 
 
 def theories(rates: Rates | None) -> list[Theory]:
     """Changes are worked out when first asked for, since most theories fail on their first row."""
 
-    def recount(apply: Callable[[Cell], Cell]) -> Callable[[Pair], Change]:
+    def recount(apply: Callable[[Cell], Cell]) -> Callable[[Pair], Deltas]:
         return cache(partial(_recount, apply, rates))
 
-    def copies(pair: Pair) -> Change:
+    def copies(pair: Pair) -> Deltas:
         return summed(
             (p.source, value(p.cell, pair.measure, rates)[0] or ZERO) for p in pair.copies
         )
@@ -89,7 +89,7 @@ def theories(rates: Rates | None) -> list[Theory]:
     return found
 
 
-def _recount(apply: Callable[[Cell], Cell], rates: Rates | None, pair: Pair) -> Change:
+def _recount(apply: Callable[[Cell], Cell], rates: Rates | None, pair: Pair) -> Deltas:
     changes = []
     for part, before in zip(pair.parts, pair.values, strict=True):
         if (cell := apply(part.cell)) != part.cell:
@@ -99,7 +99,7 @@ def _recount(apply: Callable[[Cell], Cell], rates: Rates | None, pair: Pair) -> 
     return summed(changes)
 
 
-def _negated(change: Callable[[Pair], Change]) -> Callable[[Pair], Change]:
+def _negated(change: Callable[[Pair], Deltas]) -> Callable[[Pair], Deltas]:
     return lambda pair: {source: -amount for source, amount in change(pair).items()}
 
 

@@ -17,16 +17,16 @@ MEASURES: Final[dict[str, tuple[str, ...]]] = {
 CALLS: Final = "search calls"  # stands for the model on a line that bills them apart from tokens
 
 
-class Span(Struct, frozen=True, order=True):
+class Interval(Struct, frozen=True, order=True):
     start: int  # Unix seconds
     end: int  # exclusive
     zoned: bool = True  # False: calendar days, written as if in UTC, that are in the user's zone
 
 
-class Line(Struct):
+class Figure(Struct):
     """One figure of a statement."""
 
-    span: Span
+    span: Interval
     provider: str | None
     model: str | None
     measure: str  # MONEY, or a key of MEASURES
@@ -36,12 +36,12 @@ class Line(Struct):
     unit: Decimal = Decimal(0)  # the last place that the value was rounded to
 
 
-class Report(Struct):
+class Export(Struct):
     """One file, or one page of an API's answer."""
 
     name: str
-    lines: list[Line]
-    span: Span  # empty days at either end included
+    lines: list[Figure]
+    span: Interval  # empty days at either end included
     provider: str | None = None  # the vendor who issued it
     currency: str | None = None
     product: str = ""  # OpenAI reports embeddings and others apart from completions
@@ -49,6 +49,6 @@ class Report(Struct):
 
 
 class Statement(Struct):
-    reports: list[Report]  # no figure is in two of them
+    reports: list[Export]  # no figure is in two of them
     currency: str | None
     warnings: list[str]

@@ -7,15 +7,20 @@ from datetime import UTC, datetime
 
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
-from normalizer.money.statements.clouds import Skus, is_cloud, is_skus, read_cloud, read_skus
-from normalizer.money.statements.lines import MONEY, Report, Statement
+from normalizer.formats.statements.clouds import Skus, is_cloud, is_skus, read_cloud, read_skus
+from normalizer.formats.statements.vendors import (
+    is_anthropic,
+    is_openai,
+    read_anthropic,
+    read_openai,
+)
+from normalizer.money.statements.lines import MONEY, Export, Statement
 from normalizer.money.statements.names import squash
 from normalizer.money.statements.overlaps import drop_repeats
 from normalizer.money.statements.pages import json_tables
 from normalizer.money.statements.plain import is_plain, read_plain
 from normalizer.money.statements.precision import set_units
-from normalizer.money.statements.table import Table
-from normalizer.money.statements.vendors import is_anthropic, is_openai, read_anthropic, read_openai
+from normalizer.money.statements.table import StatementTable
 from normalizer.reading.sheets import decode, read_sheet
 
 LARGEST = 100_000_000  # bytes in one file
@@ -66,7 +71,7 @@ def _text(name: str, data: bytes | str) -> str:
         raise InputError(f"{name}: {error}") from None
 
 
-def _tables(name: str, data: bytes | str) -> Iterator[tuple[Table, bool]]:
+def _tables(name: str, data: bytes | str) -> Iterator[tuple[StatementTable, bool]]:
     text = _text(name, data)
     if not text.lstrip().startswith(("{", "[")):
         yield _sheet(text, name, is_statement, _NEEDED), False
@@ -81,7 +86,9 @@ def is_statement(columns: Collection[str]) -> bool:
     return any(fits(columns) for fits in (is_cloud, is_anthropic, is_openai, is_plain))
 
 
-def _sheet(text: str, name: str, fits: Callable[[Collection[str]], bool], needed: str) -> Table:
+def _sheet(
+    text: str, name: str, fits: Callable[[Collection[str]], bool], needed: str
+) -> StatementTable:
     try:
         lines = io.StringIO(text, newline="")
         sheet = read_sheet(lines, name, lambda columns: fits([*map(squash, columns)]))
@@ -97,10 +104,10 @@ def _sheet(text: str, name: str, fits: Callable[[Collection[str]], bool], needed
     if twice := [key for key in headings if key and keys.count(key) > 1]:
         raise InputError(f"{name}: two columns are named like {headings[twice[0]]}. Remove one.")
     headings.pop("", None)  # a heading such as # or %
-    return Table(name, headings, rows, sheet.delimiter)
+    return StatementTable(name, headings, rows, sheet.delimiter)
 
 
-def _report(table: Table, skus: Skus) -> Report:
+def _report(table: StatementTable, skus: Skus) -> Export:
     if is_cloud(table.headings):
         report = read_cloud(table, skus)
     elif is_anthropic(table.headings):
@@ -121,9 +128,9 @@ def _report(table: Table, skus: Skus) -> Report:
     return report
 
 
-def _missing_pages(pages: list[tuple[Report, bool]]) -> Iterator[str]:
+def _missing_pages(pages: list[tuple[Export, bool]]) -> Iterator[str]:
     """A page that promises more, or that stops short of the next, with no page to follow it."""
-    series: dict[object, list[tuple[Report, bool]]] = defaultdict(list)
+    series: dict[object, list[tuple[Export, bool]]] = defaultdict(list)
     for report, more in pages:
         if report.provider and report.lines:
             series[report.provider, report.product, report.lines[0].measure == MONEY].append(

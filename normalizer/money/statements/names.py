@@ -5,17 +5,8 @@ from collections.abc import Collection
 from functools import lru_cache
 from unicodedata import normalize
 
-# The first that fits wins, because "Azure OpenAI" is billed by Azure.
-_PROVIDERS = {
-    "azure": "azure|microsoft",
-    "bedrock": "bedrock|amazon|^aws",
-    "google": "google|gemini|vertex|^gcp$",
-    "openrouter": "openrouter",
-    "openai": "^openai",
-    "anthropic": "^anthropic|^claude",
-    "xai": "^xai|^grok$",
-    **{name: f"^{name}" for name in ("deepseek", "mistral", "groq", "perplexity", "cohere")},
-}
+from normalizer.formats.providers import provider_named
+
 _EVERY = ("", "all", "allmodels", "allproviders", "na", "none", "null")
 _CHARGES = "tax|taxe|vat|gst|credit|refund|rebate|discount|promotion|adjustment|rounding|storage"
 # Beside a model's name, these are as likely to be a team or a kind of usage.
@@ -33,10 +24,7 @@ def squash(text: str) -> str:
 
 
 def provider_name(text: str) -> str | None:
-    name = squash(text)
-    if name in _EVERY:
-        return None
-    return next((known for known, fits in _PROVIDERS.items() if re.search(fits, name)), name)
+    return None if squash(text) in _EVERY else provider_named(text)
 
 
 def model_name(text: str) -> str | None:

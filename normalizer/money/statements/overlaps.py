@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from normalizer.errors import InputError
 from normalizer.ledger.totals import DAY
-from normalizer.money.statements.lines import Line, Report, Span
+from normalizer.money.statements.lines import Export, Figure, Interval
 from normalizer.money.statements.names import model_identity
 
 
@@ -16,7 +16,7 @@ class _Subject(Struct, frozen=True):
     """What a figure is about."""
 
     what: tuple[str, str, str | None]  # the product, the measure and the charge
-    span: Span
+    span: Interval
     provider: str | None
     model: tuple[str, str] | None
 
@@ -31,7 +31,7 @@ class _Subject(Struct, frozen=True):
         return self.model[0] == other.model[0] and (dates[0] == dates[1] or "" in dates)
 
 
-def drop_repeats(reports: list[Report]) -> list[str]:
+def drop_repeats(reports: list[Export]) -> list[str]:
     """Drop what an earlier report already says, and refuse what it says differently."""
     warnings = []
     known: dict[_Subject, tuple[Decimal, str]] = {}
@@ -60,7 +60,7 @@ def drop_repeats(reports: list[Report]) -> list[str]:
     return warnings
 
 
-def _subject(report: Report, line: Line) -> _Subject:
+def _subject(report: Export, line: Figure) -> _Subject:
     model = model_identity(line.model) if line.model else None
     return _Subject((report.product, line.measure, line.charge), line.span, line.provider, model)
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from normalizer.errors import InputError
-from normalizer.money.statements.table import Table, json_table
+from normalizer.money.statements.table import StatementTable, json_table
 
 _SPACE = re.compile(r"\s*")
 
 
-def json_tables(text: str, name: str) -> Iterator[tuple[Table, bool]]:
+def json_tables(text: str, name: str) -> Iterator[tuple[StatementTable, bool]]:
     """Each page as a table, and whether it says that more pages follow."""
     objects = list(_objects(text, name))
     if objects and all("results" in item for item in objects):  # the pages' data, joined

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
-from normalizer.money.statements.lines import CALLS, MONEY, Line, Report, Span
+from normalizer.money.statements.lines import CALLS, MONEY, Export, Figure, Interval
 from normalizer.money.statements.names import (
     is_charge,
     is_search,
@@ -13,7 +13,7 @@ from normalizer.money.statements.names import (
     provider_name,
     squash,
 )
-from normalizer.money.statements.table import Table, calendar_span, whole_span
+from normalizer.money.statements.table import StatementTable, calendar_span, whole_span
 from normalizer.reading.spellings import currency_mark
 
 _DATE = ("date", "day", "usage_date", "date_utc", "month", "period", "billing_period")
@@ -35,7 +35,7 @@ def is_plain(columns: Collection[str]) -> bool:
     return dated and (counts or _amount_column(columns) is not None)
 
 
-def read_plain(table: Table) -> Report:
+def read_plain(table: StatementTable) -> Export:
     amount = _amount_column(table.headings) or ""
     warnings: list[str] = []
     counted = _token_columns(table, warnings)
@@ -52,13 +52,13 @@ def read_plain(table: Table) -> Report:
     lines = []
     for index, (span, (provider, model, charge)) in enumerate(zip(spans, names, strict=True)):
         if (value := amounts[index]) is not None:
-            lines.append(Line(span, provider, model, MONEY, value, charge))
+            lines.append(Figure(span, provider, model, MONEY, value, charge))
         row = {measure: column[index] for measure, column in counts.items()}
         if not charge and model != CALLS and any(count is not None for count in row.values()):
-            lines += [Line(span, provider, model, key, row[key] or Decimal(0)) for key in row]
+            lines += [Figure(span, provider, model, key, row[key] or Decimal(0)) for key in row]
     usage = [line.span for line in lines if not line.charge]
     currency = table.currency(amount, "currency") if amount else None
-    return Report(table.name, lines, whole_span(usage or spans), None, currency, "", warnings)
+    return Export(table.name, lines, whole_span(usage or spans), None, currency, "", warnings)
 
 
 def _amount_column(columns: Collection[str]) -> str | None:
@@ -70,7 +70,7 @@ def _amount_column(columns: Collection[str]) -> str | None:
     return None
 
 
-def _token_columns(table: Table, warnings: list[str]) -> dict[str, str]:
+def _token_columns(table: StatementTable, warnings: list[str]) -> dict[str, str]:
     found = {measure: key for measure, names in _TOKENS.items() if (key := table.find(*names))}
     for measure, words in _PARTS.items():
         parts = [key for key in table.headings if any(word in key for word in words)]
@@ -85,7 +85,7 @@ def _token_columns(table: Table, warnings: list[str]) -> dict[str, str]:
     return found
 
 
-def _drop_bare_sum(table: Table, column: str) -> None:
+def _drop_bare_sum(table: StatementTable, column: str) -> None:
     """Leave out a last row that has no words and holds the sum of the others."""
     words = (table.texts(*names)[-1:] for names in (_DATE, _PROVIDER, _MODEL, _LABELS))
     if len(table.rows) > 1 and all(last == [""] for last in words):
@@ -94,7 +94,7 @@ def _drop_bare_sum(table: Table, column: str) -> None:
             table.rows.popitem()
 
 
-def _names(table: Table) -> list[tuple[str | None, str | None, str | None]]:
+def _names(table: StatementTable) -> list[tuple[str | None, str | None, str | None]]:
     """Each row's provider, model, and charge if it is not for usage."""
     names: list[tuple[str | None, str | None, str | None]] = []
     columns = (_PROVIDER, _MODEL, *((label,) for label in _LABELS))
@@ -109,12 +109,12 @@ def _names(table: Table) -> list[tuple[str | None, str | None, str | None]]:
     return names
 
 
-def _spans(table: Table, charges: list[bool], warnings: list[str]) -> list[Span]:
+def _spans(table: StatementTable, charges: list[bool], warnings: list[str]) -> list[Interval]:
     """Each row's day or month. A charge without a date, such as tax, is for the whole period."""
     dated = [
         bool(text) or not charge for text, charge in zip(table.texts(*_DATE), charges, strict=True)
     ]
-    usage = Table(table.name, table.headings, table.rows, table.delimiter)
+    usage = StatementTable(table.name, table.headings, table.rows, table.delimiter)
     usage.keep(dated)
     moments = usage.moments(*_DATE)
     if not moments:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Context, Decimal
 
-from normalizer.money.statements.lines import MONEY, Line
+from normalizer.money.statements.lines import MONEY, Figure
 
 CENTS = 2
 _MOST_PLACES = 9
@@ -12,9 +12,9 @@ _ENOUGH = 3  # distinct amounts; fewer could all have lost their trailing zeros
 _FLOAT = Context(prec=13)  # beyond this, a spreadsheet's or a script's digits are noise
 
 
-def set_units(lines: list[Line]) -> None:
+def set_units(lines: list[Figure]) -> None:
     """Give each amount the finest place in its column, or in its provider's part of the column."""
-    columns: dict[str | None, list[Line]] = defaultdict(list)
+    columns: dict[str | None, list[Figure]] = defaultdict(list)
     for line in lines:
         if line.measure == MONEY and not line.charge:
             columns[line.provider].append(line)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from normalizer.errors import InputError
 from normalizer.ledger.totals import DAY
 from normalizer.money.amounts import trim
-from normalizer.money.statements.lines import Span
+from normalizer.money.statements.lines import Interval
 from normalizer.money.statements.names import squash
 from normalizer.reading.spellings import (
     Moment,
@@ -26,7 +26,7 @@ _BLANK = ("-", "--", "–", "—")
 _SUM = re.compile(r"(grand |sub[- ]?)?(totals?|sum)\b.*|.* (sub)?total:?", re.I)
 
 
-class Table(Struct):
+class StatementTable(Struct):
     """Each reader takes the names that a column goes by, and gives one value for each row."""
 
     name: str
@@ -64,7 +64,7 @@ class Table(Struct):
                 raise InputError(f"{self.name}, line {line}: the row has no date.")
         return [moments[text] for _, text in written]
 
-    def spans(self, start: Iterable[str], end: Iterable[str] = ()) -> list[Span]:
+    def spans(self, start: Iterable[str], end: Iterable[str] = ()) -> list[Interval]:
         """From the start to the end in UTC, or the start's whole day where no end is given."""
         starts = self.moments(*start)
         if not self.find(*end):
@@ -76,7 +76,9 @@ class Table(Struct):
                 raise InputError(f"{self.name}, line {line}: the period ends before it starts.")
             # Some exports write the last second of a period, or an instant for a one-off charge.
             until += until % 60 == 59
-            spans.append(Span(since, until) if until > since else calendar_span(first, zoned=True))
+            spans.append(
+                Interval(since, until) if until > since else calendar_span(first, zoned=True)
+            )
         return spans
 
     def currency(self, amount: str, *names: str) -> str | None:
@@ -100,7 +102,7 @@ class Table(Struct):
         return list(zip(self.rows, self.texts(*names), strict=True))
 
 
-def calendar_span(moment: Moment, *, zoned: bool = False, month: bool = False) -> Span:
+def calendar_span(moment: Moment, *, zoned: bool = False, month: bool = False) -> Interval:
     """The whole day or month that a moment names."""
     start = moment.start.replace(hour=0, minute=0, second=0, microsecond=0)
     days = 1
@@ -108,19 +110,19 @@ def calendar_span(moment: Moment, *, zoned: bool = False, month: bool = False) -
         start = start.replace(day=1)
         days = ((start + timedelta(32)).replace(day=1) - start).days
     seconds = int(start.timestamp())
-    return Span(seconds, seconds + days * DAY, zoned or moment.zoned)
+    return Interval(seconds, seconds + days * DAY, zoned or moment.zoned)
 
 
-def whole_span(spans: list[Span]) -> Span:
-    return Span(min(s.start for s in spans), max(s.end for s in spans), spans[0].zoned)
+def whole_span(spans: list[Interval]) -> Interval:
+    return Interval(min(s.start for s in spans), max(s.end for s in spans), spans[0].zoned)
 
 
-def json_table(name: str, objects: Iterable[dict[str, Any]]) -> Table:
+def json_table(name: str, objects: Iterable[dict[str, Any]]) -> StatementTable:
     """Nested fields become the columns that the same export has as CSV."""
     rows = [dict(_fields(item)) for item in objects]
     headings = {squash(path): path for row in rows for path in row}
     squashed = ({squash(path): text for path, text in row.items()} for row in rows)
-    return Table(name, headings, dict(enumerate(squashed, 1)))
+    return StatementTable(name, headings, dict(enumerate(squashed, 1)))
 
 
 def _fields(item: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, str]]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from normalizer.errors import InputError
+from normalizer.formats.statements.clouds import is_cloud, is_skus
+from normalizer.formats.statements.vendors import is_anthropic, is_openai
 from normalizer.money.rate_sheet import REQUIRED
-from normalizer.money.statements.clouds import is_cloud, is_skus
 from normalizer.money.statements.load import LARGEST, is_statement
 from normalizer.money.statements.names import squash
-from normalizer.money.statements.vendors import is_anthropic, is_openai
 from normalizer.reading.files import Chunks, Span, find_files
 from normalizer.reading.sheets import read_sheet
 

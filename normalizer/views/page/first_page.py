@@ -2,7 +2,8 @@
 
 import json
 
-from normalizer.dialects.registry import DIALECTS
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.providers import PROVIDERS
 from normalizer.views.examples import (
     FEATURED,
     INCIDENTS,
@@ -18,11 +19,12 @@ from normalizer.views.page.paste import explain
 
 def first_page() -> dict[str, str]:
     groups = all_examples()
-    by_lesson = {example.lesson: example for group in groups.values() for example in group}
-    texts = {lesson: json.dumps(example.data, indent=2) for lesson, example in by_lesson.items()}
-    shown = {incident.example.lesson: incident.shown or "" for incident in INCIDENTS}
+    by_title = {example.title: example for group in groups.values() for example in group}
+    texts = {title: json.dumps(example.data, indent=2) for title, example in by_title.items()}
+    shown = {incident.example.title: incident.shown or "" for incident in INCIDENTS}
     reply = explain(Ask("explain", form={"paste": texts[FEATURED[0]]}))
     dialects = [DIALECTS[name] for name in in_reading_order()]
+    titles = [provider.title for provider in PROVIDERS.values()]
     return {
         "paste": render("text.html", text=texts[FEATURED[0]]),
         "answer": reply.regions["answer"],
@@ -30,6 +32,7 @@ def first_page() -> dict[str, str]:
         "examples": render(
             "examples.html", groups=groups, featured=FEATURED, texts=texts, shown=shown
         ),
+        "providers": render("options.html", keys=titles, blank=False),
         "incidents": render("incidents.html", incidents=INCIDENTS, texts=texts),
         "definitions": render(
             "definitions.html",

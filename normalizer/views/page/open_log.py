@@ -13,7 +13,7 @@ from normalizer.ledger.scan import Scanner
 from normalizer.ledger.totals import Grain, Totals
 from normalizer.money.period import Period, grain
 from normalizer.money.rates import Rates
-from normalizer.reading.entries import read_blocks
+from normalizer.reading.batches import read_batches
 from normalizer.reading.files import Chunks, Span
 from normalizer.reading.paste import MAX_CHARACTERS
 from normalizer.views.report import require_requests
@@ -70,7 +70,7 @@ class OpenLog:
 def text_at(file: Span, line: int) -> str:
     """Every entry that starts on a line: an array on one line has many."""
     texts: list[bytes] = []
-    for block in read_blocks(Chunks(file), read_table):
+    for block in read_batches(Chunks(file), read_table):
         if block.lines and block.lines[0] > line:
             break
         if line in block.lines:

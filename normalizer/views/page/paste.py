@@ -10,9 +10,9 @@ from normalizer.errors import InputError
 from normalizer.stored import to_stored
 from normalizer.views.answer import answer, answer_document, notice_of, requests_table
 from normalizer.views.document import Block, Notices
-from normalizer.views.formats import to_json, to_markdown
 from normalizer.views.html import render
 from normalizer.views.page.messages import Ask, Reply
+from normalizer.views.text import to_json, to_markdown
 
 if TYPE_CHECKING:
     from normalizer.views.cost import Costing

@@ -1,24 +1,23 @@
 """The rate table as a grid to fill in: just the log's models, out of all that is remembered."""
 
-from fnmatch import fnmatchcase
 from os import urandom
 
 import msgspec
 
 from normalizer.errors import InputError
 from normalizer.money.rate_sheet import COLUMNS, read_rates
-from normalizer.money.rates import RATE_COLUMNS, STANDARD, Rates, without_date
-from normalizer.views.formats import csv_lines
+from normalizer.money.rates import RATE_COLUMNS, STANDARD, Rates, fits, without_date
+from normalizer.views.text import csv_lines
 
-Row = dict[str, str]
+RateRow = dict[str, str]
 # Far more models than this is a damaged log, and its grid would stall the page.
 MOST_BLANK_ROWS = 200
 
 
-def read_remembered(text: str) -> list[Row]:
+def read_remembered(text: str) -> list[RateRow]:
     """Version 1 is a JSON list of rows, with each cell as it was typed, right or wrong."""
     try:
-        rows = msgspec.json.decode(text or "[]", type=list[Row])
+        rows = msgspec.json.decode(text or "[]", type=list[RateRow])
     except msgspec.DecodeError:
         raise InputError(
             "The rates that this browser remembered are damaged. Enter or load them again."
@@ -27,12 +26,12 @@ def read_remembered(text: str) -> list[Row]:
 
 
 class Grid:
-    def __init__(self, blanks: list[Row], known: list[Row]) -> None:
+    def __init__(self, blanks: list[RateRow], known: list[RateRow]) -> None:
         """`blanks` has a row for each model, tier and region in the log."""
         self.blanks = blanks
         rows = [row for row in known if self._is_for_the_log(row)]
         self._others = [row for row in known if row not in rows]
-        self._written: list[Row] = []
+        self._written: list[RateRow] = []
         missing = [
             blank
             for blank in blanks
@@ -50,7 +49,7 @@ class Grid:
         # The cells' names start with this, so that what was typed in another grid never lands here.
         self.name = f"rate-{urandom(4).hex()}"
 
-    def _is_for_the_log(self, row: Row) -> bool:
+    def _is_for_the_log(self, row: RateRow) -> bool:
         return any(_prices(row, blank) for blank in self.blanks)
 
     @property
@@ -59,10 +58,10 @@ class Grid:
         return sorted(self.rows[0], key=lambda c: c not in ("model", *RATE_COLUMNS, "currency"))
 
     @property
-    def known(self) -> list[Row]:
+    def known(self) -> list[RateRow]:
         return [*filter(_is_filled, self.rows), *self._others]
 
-    def with_table(self, table: list[Row]) -> "Grid":
+    def with_table(self, table: list[RateRow]) -> "Grid":
         """A loaded table takes the place of the rows for the models that it prices."""
         table = [*filter(_is_filled, table)]
         models = {row["model"].lower() for row in table}
@@ -92,7 +91,7 @@ class Grid:
     def csv(self) -> str:
         return "".join(csv_lines(self.rows))
 
-    def to_remember(self, remembered: list[Row]) -> str:
+    def to_remember(self, remembered: list[RateRow]) -> str:
         """Another tab may have added models to `remembered` since this grid was drawn up."""
         known = self.known
         models = {row["model"].lower() for row in known}
@@ -107,14 +106,14 @@ class Grid:
         return msgspec.json.encode(known + added).decode()
 
 
-def _is_filled(row: Row) -> bool:
+def _is_filled(row: RateRow) -> bool:
     return any(row.get(column, "").strip() for column in RATE_COLUMNS)
 
 
-def _terms(row: Row) -> tuple[str, str]:
+def _terms(row: RateRow) -> tuple[str, str]:
     return row.get("tier", "").lower() or STANDARD, row.get("region", "").lower()
 
 
-def _prices(row: Row, wanted: Row) -> bool:
+def _prices(row: RateRow, wanted: RateRow) -> bool:
     name, model = row["model"].strip().lower(), wanted["model"].lower()
-    return name in (model, without_date(model)) or ("*" in name and fnmatchcase(model, name))
+    return name in (model, without_date(model)) or fits(name, model)

@@ -11,7 +11,7 @@ from normalizer.money.rates import Rates
 from normalizer.views.bills import allocate_log, compare_logs, reconcile_log
 from normalizer.views.document import Result
 from normalizer.views.html import render
-from normalizer.views.page.desk import Desk
+from normalizer.views.page.workspace import Workspace
 from normalizer.views.report import report_result
 
 Form = dict[str, str]
@@ -26,41 +26,43 @@ def _keys(form: Form, *names: str) -> list[str]:
     return list(dict.fromkeys(key for name in names if (key := form.get(name))))
 
 
-def _report(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+def _report(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
     by, period = _keys(form, "by", "then_by"), _period(form)
-    return report_result(desk.log.totals(rates, period, by), by, rates, period, charts=True)
+    return report_result(workspace.log.totals(rates, period, by), by, rates, period, charts=True)
 
 
-def _reconcile(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
-    if desk.statement is None:
+def _reconcile(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
+    if workspace.statement is None:
         return None
-    if isinstance(desk.statement, InputError):
-        raise InputError(str(desk.statement))
-    return reconcile_log(desk.log.log, desk.statement, rates, _period(form))
+    if isinstance(workspace.statement, InputError):
+        raise InputError(str(workspace.statement))
+    return reconcile_log(workspace.log.log, workspace.statement, rates, _period(form))
 
 
-def _compare(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+def _compare(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
     by, period, split = _keys(form, "compare_by"), _period(form), read_day(form.get("split", ""))
-    if not split and not desk.later:
+    if not split and not workspace.later:
         return None
-    if split and desk.later:
+    if split and workspace.later:
         raise InputError("A later log is loaded. Clear the date to compare the two logs.")
-    logs = [log.totals(rates, period, by) for log in desk.logs]
+    logs = [log.totals(rates, period, by) for log in workspace.logs]
     return compare_logs(logs, split, by, rates, period)
 
 
-def _allocate(desk: Desk, rates: Rates | None, form: Form) -> Result | None:
+def _allocate(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
     by, period = _keys(form, "allocate_by"), _period(form)
     if not form.get("amount", "").strip():
         return None
     basis: Basis = convert(form.get("basis"), Basis)
     return allocate_log(
-        desk.log.totals(rates, period, by), form["amount"], by, basis, rates, period
+        workspace.log.totals(rates, period, by), form["amount"], by, basis, rates, period
     )
 
 
 # Each with the controls that it reads, besides the period's.
-SECTIONS: dict[str, tuple[Callable[[Desk, Rates | None, Form], Result | None], tuple[str, ...]]] = {
+SECTIONS: dict[
+    str, tuple[Callable[[Workspace, Rates | None, Form], Result | None], tuple[str, ...]]
+] = {
     "report": (_report, ("by", "then_by")),
     "reconcile": (_reconcile, ()),
     "compare": (_compare, ("split", "compare_by")),
@@ -73,18 +75,20 @@ def _inputs(name: str, form: Form) -> Form:
     return {key: form.get(key, "") for key in keys}
 
 
-def section_result(name: str, desk: Desk, rates: Rates | None, form: Form) -> Result | None:
-    return SECTIONS[name][0](desk, rates, _inputs(name, form))
+def section_result(
+    name: str, workspace: Workspace, rates: Rates | None, form: Form
+) -> Result | None:
+    return SECTIONS[name][0](workspace, rates, _inputs(name, form))
 
 
-def section_html(name: str, desk: Desk, rates: Rates | None, form: Form) -> str:
-    """Worked out again only if its own controls have changed, or `desk.drawn` was cleared."""
+def section_html(name: str, workspace: Workspace, rates: Rates | None, form: Form) -> str:
+    """Worked out again only if its own controls have changed, or `workspace.drawn` was cleared."""
     inputs = _inputs(name, form)
-    if name not in desk.drawn or desk.drawn[name][0] != inputs:
+    if name not in workspace.drawn or workspace.drawn[name][0] != inputs:
         try:
-            result = section_result(name, desk, rates, form)
+            result = section_result(name, workspace, rates, form)
             html = render("section.html", name=name, document=result.document()) if result else ""
         except InputError as error:
             html = render("refusal.html", message=str(error))
-        desk.drawn[name] = inputs, html
-    return desk.drawn[name][1]
+        workspace.drawn[name] = inputs, html
+    return workspace.drawn[name][1]

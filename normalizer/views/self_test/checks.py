@@ -11,8 +11,8 @@ from normalizer.counting.explain import explanations
 from normalizer.counting.paste import read_paste
 from normalizer.counting.requests import NO_CHOICE
 from normalizer.counts import BUCKETS
-from normalizer.dialects.registry import DIALECTS
 from normalizer.errors import InputError
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.views.answer import Answer, answer
 from normalizer.views.document import Document, Table
 from normalizer.views.examples import all_examples
@@ -72,7 +72,7 @@ def _plan() -> Iterator[tuple[str, str, Callable[[], str]]]:
     for group, examples in all_examples().items():
         for example in examples:
             yield (
-                f"{group}: {example.lesson}",
+                f"{group}: {example.title}",
                 _table(*example.buckets),
                 partial(_rows, example.data),
             )

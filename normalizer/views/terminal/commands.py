@@ -9,18 +9,11 @@ from typing import Any, BinaryIO, NoReturn
 import click
 from msgspec import to_builtins
 
-from normalizer.counting.placing import Choice, Place
+from normalizer.counting.placing import Choice, Position
 from normalizer.errors import InputError
 from normalizer.ledger.runners import WorkerError, collect_garbage_seldom
 from normalizer.money.allocate import Basis
 from normalizer.views.document import Notice, Notices
-from normalizer.views.formats import (
-    csv_lines,
-    json_line,
-    printable,
-    to_json,
-    to_markdown,
-)
 from normalizer.views.report import accounting, is_sound, log_notices, report_result
 from normalizer.views.terminal.inputs import (
     FILE,
@@ -38,6 +31,13 @@ from normalizer.views.terminal.output import (
     deliver,
     tell,
     write,
+)
+from normalizer.views.text import (
+    csv_lines,
+    json_line,
+    printable,
+    to_json,
+    to_markdown,
 )
 
 _PLACE = click.Choice(["inside", "beside"])
@@ -67,8 +67,8 @@ def explain(
     file: BinaryIO,
     shown: str | None,
     provider: str | None,
-    cache: Place | None,
-    reasoning: Place | None,
+    cache: Position | None,
+    reasoning: Position | None,
     request: int | None,
     form: str,
 ) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from normalizer.views.document import Document, Notice, Result
-from normalizer.views.formats import csv_lines, json_parts, notice_lines, text_lines
+from normalizer.views.text import csv_lines, json_parts, notice_lines, text_lines
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 

@@ -16,7 +16,7 @@ def shared(data):
     return parse_qs(fragment(read_paste(text), NO_CHOICE))["usage"][0]
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.lesson)
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
 def test_every_example_comes_back_the_same(example):
     records = read_paste(shared(example.data)).records
     totals = tuple(map(sum, zip(*(record.buckets for record in records), strict=True)))

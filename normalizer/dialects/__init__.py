@@ -1,1 +1,0 @@
-"""Each provider's format as a table, and the one walk that reads a usage object by it."""

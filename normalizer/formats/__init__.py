@@ -1,0 +1,1 @@
+"""All that is particular to a vendor or a program, as declarations."""

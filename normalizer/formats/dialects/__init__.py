@@ -1,0 +1,1 @@
+"""What each count means in each usage format, as a table."""

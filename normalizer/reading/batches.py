@@ -1,0 +1,169 @@
+"""A log's entries as JSON texts with their line numbers, whatever form the file has."""
+
+import codecs
+import io
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from normalizer.errors import InputError
+from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
+from normalizer.reading.lines import NOT_JSON, without_prefix
+from normalizer.reading.paste import is_too_deep
+from normalizer.reading.values import TOO_DEEP
+
+LONGEST_ENTRY = 256 << 20
+TOO_LONG = f"An entry is over the limit of {LONGEST_ENTRY >> 20} MB, so the rest is not read."
+_BETWEEN = re.compile(r"[\s,\[\]]*")
+
+
+class NotALogError(InputError):
+    """The file is of some other kind."""
+
+
+class Batch(Struct):
+    texts: list[bytes]
+    lines: Sequence[int]  # where each text starts
+    faults: list[tuple[int, str]] = []  # the lines at which an entry could not be made out, and why
+
+
+# Reads a table, or returns None if the text is not one.
+TableReader = Callable[[Span, bytes], Iterator[Batch] | None]
+
+
+def read_batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
+    batches = _batches(source, read_table)
+    return map(_without_deep_nesting, batches) if sys.platform == "emscripten" else batches
+
+
+def _without_deep_nesting(batch: Batch) -> Batch:
+    """In a browser, a thousand levels overflow the stack before Python can raise an error."""
+    for index, text in enumerate(batch.texts):
+        is_suspect = len(text) > 1_200 and text.count(b"[") + text.count(b"{") > 500
+        if is_suspect and is_too_deep(text.decode(errors="replace")):
+            batch.faults.append((batch.lines[index], f"{TOO_DEEP}."))
+            batch.texts[index] = b"\n"
+    return batch
+
+
+def _with_head(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Enough of the start to tell the form by, and all the chunks. A fault waits for its turn."""
+    head, faults = b"", []
+    try:
+        while len(head) < CHUNK // 16 and (more := next(chunks, b"")):
+            head += more
+    except InputError as fault:
+        if not head:
+            raise
+        faults.append(fault)
+
+    def again() -> Iterator[bytes]:
+        yield head
+        if faults:
+            raise faults[0]
+        yield from chunks
+
+    return head, again()
+
+
+def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
+    head, chunks = _with_head(iter(source))
+    span = source.span
+    if not span.whole or (is_json_lines(head) and b"\0" not in head[:64]):
+        return line_batches(chunks)
+    if b"\0" in head:
+        raise NotALogError(
+            "It is a binary file. Logs are JSON Lines, JSON, HAR or CSV, or gzipped."
+        )
+    if is_array(head) or re.match(rb'\s*\{\s*"', head):
+        return _document_batches(chunks, is_array(head))
+    if span.expected and (table := read_table(span, head)):
+        return table
+    if head.strip() and not (span.expected and re.search(rb'\{\\?["\']|=\d|data:', head)):
+        raise NotALogError("It holds no JSON, and no table with usage columns.")
+    return map(_without_prefixes, line_batches(chunks))
+
+
+def _without_prefixes(batch: Batch) -> Batch:
+    """Done here for a whole file of a logger's lines, so that shortcuts can read them."""
+    batch.texts = list(map(without_prefix, batch.texts))
+    return batch
+
+
+def line_batches(chunks: Iterable[bytes]) -> Iterator[Batch]:
+    line = 1
+    partial: list[bytes] = []
+    for chunk in chunks:
+        texts = io.BytesIO(chunk).readlines()
+        rest = texts.pop() if texts and not chunk.endswith(b"\n") else b""
+        if texts:
+            texts[0] = b"".join([*partial, texts[0]])
+            partial.clear()
+            is_blank = chunk.isspace() and texts[0].isspace()
+            yield Batch([] if is_blank else texts, range(line, line + len(texts)))
+            line += len(texts)
+        partial.append(rest)
+        if len(partial) % 64 == 0 and sum(map(len, partial)) > LONGEST_ENTRY:
+            raise InputError(TOO_LONG)
+    if last := b"".join(partial):
+        yield Batch([last], [line])
+
+
+def _document_batches(chunks: Iterable[bytes], in_array: bool) -> Iterator[Batch]:
+    """The objects of an array, or of indented JSON one after another, without holding them all."""
+    texts = codecs.iterdecode(chunks, "utf-8", "replace")
+    window, line, ended = "", 1, False
+    while not ended:
+        # Growing fourfold keeps one huge object from being parsed over and over.
+        parts, wanted = [window], max(CHUNK, 3 * len(window))
+        while wanted > 0 and not (ended := (text := next(texts, None)) is None):
+            parts.append(text or "")
+            wanted -= len(parts[-1])
+        window = "".join(parts)
+        del parts
+        batch, used, line = _documents_in(window, line, ended)
+        window = window[used:]
+        if ended and in_array and not batch.faults and "]" not in window:
+            batch.faults.append((line, "The array never closes, so the file may be cut."))
+        yield batch
+        if len(window) > LONGEST_ENTRY:
+            raise InputError(TOO_LONG)
+
+
+def _documents_in(window: str, line: int, ended: bool) -> tuple[Batch, int, int]:
+    """The whole objects in `window`, how much of it they take, and the line after them."""
+    lines: list[int] = []
+    batch = Batch([], lines)
+    decode = json.JSONDecoder(parse_int=str).raw_decode
+    done = 0
+    while (start := _skip(window, done)) < len(window):
+        first = line + window.count("\n", done, start)
+        try:
+            end = decode(window, start)[1]
+            batch.texts.append(window[start:end].encode())
+            lines.append(first)
+        except (ValueError, RecursionError):
+            end = _next_sibling(window, start) or (len(window) if ended else 0)
+            if not end:
+                break
+            rest = " Nothing after it can be told apart." * (
+                end == len(window) and "}," in window[start:]
+            )
+            batch.faults.append((first, NOT_JSON + rest))
+        line, done = first + window.count("\n", start, end), end
+    return batch, done, line
+
+
+def _skip(window: str, position: int) -> int:
+    gap = _BETWEEN.match(window, position)
+    return gap.end() if gap else position
+
+
+def _next_sibling(window: str, start: int) -> int:
+    """Where the next object that is indented as deeply begins, or 0."""
+    margin = window[window.rfind("\n", 0, start) + 1 : start]
+    indent = margin[: len(margin) - len(margin.lstrip())]
+    return window.find(f"\n{indent}{{", start) + 1
