@@ -74,6 +74,33 @@ class Counts(Struct):
     def total(self) -> int:
         return self.total_input + self.total_output
 
+    def covers(self, other: "Counts") -> bool:
+        return self.total_input >= other.total_input and self.total_output >= other.total_output
+
+    def is_sum_of(self, parts: "Counts") -> bool:
+        """Whether these are just that sum, perhaps as a tool that lost the cache would have it."""
+        inputs = self.total_input, self.input_fresh
+        is_same_input = parts.total_input in inputs or parts.input_fresh == self.total_input
+        return is_same_input and self.total_output == parts.total_output
+
+    def less(self, other: "Counts") -> "Counts":
+        """What these hold beyond `other`, which may not split its output as they do."""
+        fresh, read, write, _, thought = (
+            max(mine - theirs, 0) for mine, theirs in zip(self.buckets, other.buckets, strict=True)
+        )
+        made = max(self.total_output - other.total_output, 0)
+        left = Counts(fresh, read, write, max(made - thought, 0), min(thought, made))
+        for name, count in self.details.items():
+            most = getattr(left, DETAILS[name] or "", count)
+            if (more := min(count - other.details.get(name, 0), most)) > 0:
+                left.details[name] = more
+        return left
+
+    def take(self, other: "Counts") -> None:
+        """Replace these counts, in place."""
+        for name in Counts.__struct_fields__:
+            setattr(self, name, getattr(other, name))
+
     def add(self, other: "Counts") -> None:
         """Add `other` to these counts, in place."""
         self.input_fresh += other.input_fresh

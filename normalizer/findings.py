@@ -48,7 +48,17 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     "stale-write-split": ("warning", "A stream's write count changed after its split was sent."),
     "maybe-repeated": (
         "warning",
-        "Objects without ids might be one request, and count as several.",
+        "Some entries look like one request, but nothing proves it, so each is counted.",
+    ),
+    "maybe-distinct": (
+        "warning",
+        "Entries that share a reused id count as one request, but might be several.",
+    ),
+    "not-added": ("warning", "Counts that may be a copy or a total of others are not added."),
+    "unknown-line": ("warning", "Counts on a kind of line that we do not know are not added."),
+    "calls-missing": (
+        "warning",
+        "The source's own total holds more than the calls that were read.",
     ),
     "no-usage-sent": ("warning", "Some of the pasted requests carry no usage."),
     "unreadable-time": ("warning", "The time of the request cannot be read."),
@@ -59,12 +69,20 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     ),
     "input-near-cache": ("note", "An input that excludes the cache is almost equal to it."),
 }
+UNKNOWN_FIELD = "is not a field that we know. Its tokens are in no bucket of their own."
 
 
 def finding(
     code: str, message: str, arithmetic: str = "", tokens: int = 0, field: str = ""
 ) -> Finding:
     return Finding(code, CATALOGUE[code][0], message, arithmetic, tokens, field)
+
+
+def in_general(key: str) -> Finding:
+    """What a log says of all the findings that have this key."""
+    code, _, field = key.partition(" ")
+    named = {"unknown-field": f"{field} {UNKNOWN_FIELD}", "unreadable-time": field}
+    return finding(code, (field and named.get(code)) or CATALOGUE[code][1], field=field)
 
 
 def by_level(findings: list[Finding]) -> list[Finding]:

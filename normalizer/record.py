@@ -1,7 +1,10 @@
-"""The record of one request. It holds no money: cost is computed on reading, from dated rates."""
+"""The record of one request. It holds no money of ours: cost is computed on reading."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
+
+from msgspec import Struct
 
 from normalizer.counts import Counts
 from normalizer.findings import Finding, by_level
@@ -33,6 +36,11 @@ class Usage(Counts):
     clamped: dict[str, int] = {}  # what each bucket that was set to 0 came to
     headline: Counts | None = None  # what the top level says, where it leaves passes out
     problems: list[Finding] = []  # the findings that counting made
+    served_model: str | None = None  # as the reply names it
+    other_id: str | None = None  # a further id, by which another log may know the request
+    source: str | None = None  # None: a reply, or a user's own wrapper
+    stated_cost: Decimal | None = None  # the source's own figure, in its own currency
+    requests: int = 1  # how many calls a total covers, where its source says so
     snapshots: tuple[Counts, ...] = ()  # each time that a pasted stream or log stated this request
 
     @property
@@ -50,3 +58,18 @@ class Usage(Counts):
     @property
     def reasoning_inside(self) -> bool:
         return "reasoning" not in self.beside
+
+
+class Kind(Struct, frozen=True):
+    """What requests must have in common to be summed."""
+
+    provider: str | None = None
+    dialect: str = ""
+    models: tuple[str | None, ...] = (None,)  # one for each part; the request's own comes first
+    tier: str | None = None  # None: not reported, which is priced as standard
+    region: str | None = None  # None: global or not reported
+    tags: tuple[tuple[str, str], ...] = ()
+    cache_inside: bool = False  # the provider's input count holds the cache counts
+    reasoning_inside: bool = False  # the provider's output count holds the reasoning
+    summed: bool = False  # each record is a run of several calls, so its size says nothing
+    local_time: bool = False  # its time has no offset, and is taken as UTC

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from decimal import Decimal
 from operator import attrgetter
 from typing import Any
 
@@ -47,6 +48,11 @@ class Record(msgspec.Struct, kw_only=True):
     findings: list[Finding] = []
     raw: dict[str, Any] = {}
     siblings: dict[str, Any] = {}
+    served_model: str | None = None
+    other_id: str | None = None
+    source: str | None = None
+    stated_cost: Decimal | None = None
+    requests: int = 1
 
 
 _SHARED = [name for name in Record.__struct_fields__ if name not in (MARK, "findings")]

@@ -1,4 +1,4 @@
-"""Routine replies, and the small changes that a shortcut must not overlook."""
+"""Routine replies, and the small changes that a plan must not overlook."""
 
 from functools import partial
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from normalizer import ContradictionError, ContradictionWarning, InputError, normalize, parse
-from normalizer.counting.repeat_calls import habits_for
+from normalizer.plans.plan import Plan
 from tests.emitters import Call, anthropic, chat, gemini
 from tests.mutations import mutated, replies
 
@@ -104,16 +104,19 @@ def outcome(read, reply):
         return "refused"
 
 
-def test_shortcuts_give_exactly_the_ordinary_record():
+def test_plans_give_exactly_the_ordinary_record(monkeypatch):
     def ordinary(reply):
         records = parse(json.dumps(reply))
         return records[0] if len(records) == 1 else "refused"
 
-    rng = random.Random(5)
+    rng, planned, record = random.Random(5), [], Plan.record
+    monkeypatch.setattr(Plan, "record", lambda *given: planned.append(1) or record(*given))
     for make in replies():
+        planned.clear()
+        api._planner.cache_clear()
         for number in range(160):
-            normalize(reply := make(rng, number))
-        assert any(habits_for(tuple(reply), None, None).recall(make(rng, 0)) for _ in range(20))
+            normalize(make(rng, number))
+        assert len(planned) > 80
         for number in range(120):
             reply = mutated(rng, make(rng, number))
             assert outcome(normalize, reply) == outcome(ordinary, reply), reply

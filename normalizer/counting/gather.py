@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from normalizer.errors import InputError
-from normalizer.findings import Finding, finding, spell
+from normalizer.findings import UNKNOWN_FIELD, Finding, finding, spell
 from normalizer.formats.dialects.table import Dialect, Field
 from normalizer.reading.objects import SCALARS, to_plain
 from normalizer.reading.values import ELIDED
@@ -195,7 +195,7 @@ def _check_unknown(path: str, value: Any, problems: list[Finding]) -> None:
     if isinstance(value, (str, bool)) or not is_token_field(path) or not value:
         return
     tokens = 0 if not 0 < value <= MAX_COUNT else value if isinstance(value, int) else int(value)
-    message = f"{path} is not a field that we know. Its tokens are in no bucket of their own."
+    message = f"{path} {UNKNOWN_FIELD}"
     problems.append(finding("unknown-field", message, f"{path} = {tokens:,}", tokens, path))
 
 

@@ -7,57 +7,62 @@ from normalizer.counting.placing import Choice, Stated
 from normalizer.counts import SEARCHES, Counts
 from normalizer.errors import InputError
 from normalizer.findings import finding
-from normalizer.formats.dialects.anthropic import MESSAGES
-from normalizer.formats.dialects.openai_media import IMAGES
-from normalizer.formats.dialects.table import Dialect
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.dialects.table import Dialect, Passes
+from normalizer.formats.providers import provider_named
 from normalizer.reading.objects import to_plain
 from normalizer.reading.values import ELIDED
 from normalizer.record import Part, Usage
 
-UNNAMED_IMAGE_MODEL = "(image generation tool)"
+
+def dialect_of_passes(dialect: Dialect) -> Dialect:
+    return (
+        DIALECTS[dialect.passes.dialect] if dialect.passes and dialect.passes.dialect else dialect
+    )
 
 
-def count_passes(top: Usage, stated: Stated, model: str | None) -> str | None:
+def count_passes(top: Usage, stated: Stated, declared: Passes, model: str | None) -> str | None:
     """Recount `top` from its passes, in place. Returns the model that served the request."""
     listed = to_plain(stated.found["passes"])
     if isinstance(listed, list) and ELIDED in listed:
         message = "The printer hid the passes, which can hold tokens that the top level leaves out."
         top.problems.append(finding("elided", message))
         return model
-    entries = _entries(listed, stated)
-    name = stated.dialect.name
-    if name in ("anthropic", "groq", "claude-agent"):
-        passes = [_count(entry, stated.dialect, model, top) for entry in entries]
-    elif name == "litellm":
-        advice = [entry for entry in entries if entry.get("type") == "advisor_message"]
-        passes = [_part(top, model), *(_count(entry, MESSAGES, model, top) for entry in advice)]
-    else:
-        images = [_count(entry, IMAGES, UNNAMED_IMAGE_MODEL, top) for entry in entries]
-        passes = [_part(top, model), *(part for part in images if part.total)]
+    entries = _entries(listed, stated, declared)
+    dialect = dialect_of_passes(stated.dialect)
+    passes = [_count(entry, dialect, declared.model or model, top) for entry in entries]
+    if declared.are == "extra":
+        passes = [_part(top, model), *(part for part in passes if part.total)]
     if not passes:
         return model
-    if name == "anthropic":
-        model = _check_iterations(top, entries, passes) or model
-    elif name == "groq" and sum(part.total for part in passes) != top.total:
+    if declared.replies:
+        model = _check_replies(top, declared.replies, entries, passes) or model
+    if declared.are == "shares" and sum(part.total for part in passes) != top.total:
         message = "The shares by model do not add up to the usage, so they are left aside."
         top.problems.append(finding("copies-differ", message))
         return model
-    elif name == "claude-agent":
+    if declared.by_model:
         top.problems[:] = [problem for problem in top.problems if problem.code != "no-counts"]
         model = max(passes, key=lambda part: part.total).model
+        if hosts := [
+            entry["usage"]["provider"] for entry in entries if "provider" in entry["usage"]
+        ]:
+            top.provider = provider_named(str(hosts[0]))
+    if declared.model and (tokens := sum(p.total for p in passes if p.model == declared.model)):
+        message = "The image tool's tokens are on top of the usage, and its model is not named."
+        top.problems.append(finding("unnamed-model", message, f"{tokens:,}", tokens))
     _replace_counts(top, passes, model)
     return model
 
 
-def _entries(listed: Any, stated: Stated) -> list[dict[str, Any]]:
-    if stated.dialect.name == "claude-agent" and isinstance(listed, dict):
+def _entries(listed: Any, stated: Stated, declared: Passes) -> list[dict[str, Any]]:
+    if declared.by_model and isinstance(listed, dict):
         listed = [{"model": model, "usage": usage} for model, usage in listed.items()]
     entries = listed if isinstance(listed, list) else [listed]
-    if not all(
-        isinstance(entry, dict) and isinstance(entry.get("usage", {}), dict) for entry in entries
-    ):
+    missing: Any = None if declared.by_model else {}
+    if not all(isinstance(e, dict) and isinstance(e.get("usage", missing), dict) for e in entries):
         raise InputError(f"{stated.name('passes')} should hold usage objects.")
-    return entries
+    return [entry for entry in entries if declared.only in ("", entry.get("type"))]
 
 
 def _count(entry: dict[str, Any], dialect: Dialect, model: str | None, top: Usage) -> Part:
@@ -70,12 +75,14 @@ def _part(counts: Counts, model: str | None) -> Part:
     return Part(*counts.buckets, dict(counts.details), model)
 
 
-def _check_iterations(top: Usage, entries: list[dict[str, Any]], passes: list[Part]) -> str | None:
+def _check_replies(
+    top: Usage, replies: tuple[str, ...], entries: list[dict[str, Any]], passes: list[Part]
+) -> str | None:
     """The top level covers only the passes that made the reply, and holds their thinking."""
     kinds = [entry.get("type") for entry in entries]
-    serving = "fallback_message" if "fallback_message" in kinds else "message"
+    serving = next((kind for kind in replies if kind in kinds), replies[-1])
     own = [part for kind, part in zip(kinds, passes, strict=True) if kind == serving]
-    if (covered := sum(part.total for part in own)) != top.total and serving == "message":
+    if (covered := sum(part.total for part in own)) != top.total and serving == replies[-1]:
         message = "The message iterations do not add up to the top level. The iterations are used."
         arithmetic = f"{covered:,} ≠ {top.total:,}"
         top.problems.append(finding("copies-differ", message, arithmetic, abs(covered - top.total)))
@@ -85,7 +92,7 @@ def _check_iterations(top: Usage, entries: list[dict[str, Any]], passes: list[Pa
         part.output_visible -= share
         part.output_reasoning += share
         thinking -= share
-    return own[-1].model if serving == "fallback_message" else None
+    return own[-1].model if serving != replies[-1] else None
 
 
 def _replace_counts(top: Usage, passes: list[Part], model: str | None) -> None:
@@ -95,10 +102,6 @@ def _replace_counts(top: Usage, passes: list[Part], model: str | None) -> None:
     for calls in SEARCHES:
         if calls in top.details and not any(calls in part.details for part in passes):
             by_model[model].details[calls] = top.details[calls]
-    if UNNAMED_IMAGE_MODEL in by_model:
-        tokens = by_model[UNNAMED_IMAGE_MODEL].total
-        message = "The image tool's tokens are on top of the usage, and its model is not named."
-        top.problems.append(finding("unnamed-model", message, f"{tokens:,}", tokens))
     if top.total and sum(part.total for part in passes) != top.total:
         top.headline = Counts(*top.buckets)
     top.input_fresh = top.input_cache_read = top.input_cache_write = 0

@@ -5,11 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from normalizer.containers.request import Request, View
 from normalizer.counting.buckets import settle, state
 from normalizer.counting.placing import Choice
-from normalizer.counting.requests import count
 from normalizer.counting.traced import Traced, formula_of
+from normalizer.counting.views import View, count_views
 from normalizer.counts import BUCKETS
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.record import Usage
@@ -44,7 +43,7 @@ def workings(record: Usage, choice: Choice) -> dict[str, list[Term]] | None:
     view = View(DIALECTS[record.dialect], trace(record.raw, ""), trace(record.siblings, ""))
     if len(values) > MOST_TERMS:
         return None
-    again = count(Request([view], facts={"provider": record.provider}), None, choice)
+    again = count_views([view], provider=record.provider, choice=choice)
     if again.buckets != record.buckets:
         return None
     figures = {name: again.clamped.get(name, getattr(again, name)) for name in BUCKETS}

@@ -6,21 +6,30 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from normalizer.counts import Counts
-from normalizer.findings import CATALOGUE, LEVELS
-from normalizer.ledger.rows import PARTITIONS, Tags
+from normalizer.calls.tags import TagChoice
+from normalizer.ledger.flags import Flags, Starts
 from normalizer.ledger.runners import Runner
-from normalizer.ledger.scan import MOST_PLACES, Piece, Summary, scan
-from normalizer.ledger.tally import Packs, Sums, Tally, add_to, settle_families, tally
-from normalizer.ledger.totals import Cell, Flag, Grain, Kind, Lines, Place, Share, Totals
+from normalizer.ledger.scan import Piece, Scanner, Summary, scan
+from normalizer.ledger.shelves import DROPPED, Packs, Shelves, unpacked
+from normalizer.ledger.tally import Tally, cells_of
+from normalizer.ledger.totals import Grain, Lines, Place, Totals
+from normalizer.merging.copies import Lineage, Merge
+from normalizer.merging.entries import Entry, Forms
+from normalizer.merging.families import by_family
+from normalizer.merging.lookalikes import by_size
+from normalizer.merging.proofs import by_id
+from normalizer.merging.rounds import FAMILY, ID, PARTITIONS, SIZE, shelf_of
+from normalizer.merging.totals import by_totals, hold_back, lineage_of
 from normalizer.reading.files import Span, split
+from normalizer.record import Kind, Usage
 
 TASK_BYTES = 16 << 20
 Task = list[Span]
+Watcher = Callable[[list[Entry]], object]
 
 
-def plan(files: list[Span], size: int = TASK_BYTES) -> list[Task]:
-    """Large files in parts, and small ones together. The plan never depends on who runs it."""
+def tasks_for(files: list[Span], size: int = TASK_BYTES) -> list[Task]:
+    """Large files in parts, and small ones together. That never depends on who runs them."""
     tasks: list[Task] = []
     room = 0
     for file in files:
@@ -38,169 +47,161 @@ def plan(files: list[Span], size: int = TASK_BYTES) -> list[Task]:
 
 
 class Log:
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        self.kinds: dict[bytes, Kind] = {}
+    """`keep` gets each whole record, if the runner is this process."""
+
+    def __init__(
+        self, runner: Runner, tags: TagChoice, keep: Callable[[Usage], int] | None = None
+    ) -> None:
+        self.runner, self.tags, self.keep = runner, tags, keep
+        self.summary = Summary()
+        self.scanner: Scanner | None = None  # while this process is reading
         self._pieces: list[Any] = []
-        self._summaries: list[tuple[Task, Summary]] = []
+        self._starts: Starts = {}
+        self._lineage: Lineage | None = None
         self._tallies: dict[Grain, list[Tally]] = {}
-        self._families: list[Any] | None = None
 
-    def read(self, files: list[Span], start: Callable[[Task], Any], size: int) -> Iterator[int]:
-        """Scan the files with `start`, saying after each task how many bytes it took."""
-        tasks = plan(files, size)
+    @property
+    def kinds(self) -> list[Kind]:
+        self._merge_early()
+        return [form.kind for form in self.summary.forms.values() if form.meaning != "context"]
+
+    def read(self, files: list[Span], size: int = TASK_BYTES) -> Iterator[int]:
+        """Scan the files, pausing often to say how many bytes are done."""
+        files = [replace(file, number=number) for number, file in enumerate(files)]
+        runner, tasks, position = self.runner, tasks_for(files, size), 0
         while tasks:
-            started = [(task, self._with_summary(start(task))) for task in tasks]
+            started = [runner.start(scan, task, self.tags) for task in tasks]
             done = []
-            for task, finish in started:
-                done.append((task, *finish()))
-                yield sum(span.size for span in task)
-            tasks = self.keep(done, files)
+            for task, handle in zip(tasks, started, strict=True):
+                if runner.workers > 1:
+                    piece = runner.finish(handle)
+                else:
+                    self.scanner = Scanner(self.tags, self.keep)
+                    yield from (position + read for read in self.scanner.read(task))
+                    piece = self.scanner.piece
+                done.append((task, piece, self._summary_of(piece)))
+                yield (position := position + sum(span.size for span in task))
+            again = {task[0].number for task, _, summary in done if summary.needs_whole_file}
+            before = 0
+            for task, piece, summary in done:
+                before = before if task[0].start else 0
+                if task[0].number not in again:
+                    self._starts |= {
+                        (one.number, one.part): Place(one.name, before) for one in task
+                    }
+                    self._pieces.append(piece)
+                    self.summary.add(summary)
+                before += summary.last_line
+            tasks = [[files[number]] for number in sorted(again)]
+            position -= sum(files[number].size for number in again)
+        self.scanner = None
 
-    def _with_summary(self, handle: Any) -> Callable[[], tuple[Any, Summary]]:
-        def finish() -> tuple[Any, Summary]:
-            piece = self.runner.finish(handle)
-            return piece, self.runner.fetch(self.runner.pick(attrgetter("summary"), piece))
+    def _summary_of(self, piece: Any) -> Summary:
+        summary: Summary = self.runner.fetch(self.runner.pick(attrgetter("summary"), piece))
+        return summary
 
-        return finish
+    def _each_share(self, work: Callable[..., Any], firsts: list[int], *more: Any) -> list[Any]:
+        """Run some work on every partition of the shelves that start at `firsts`."""
+        runner = self.runner
+        count = min(max(2 * runner.workers, 4), PARTITIONS)
+        started = [
+            runner.start(
+                work,
+                [runner.pick(_shelves, piece, firsts, share, count) for piece in self._pieces],
+                self.summary.forms,
+                self._lineage,
+                *more,
+            )
+            for share in range(count)
+        ]
+        return [runner.finish(handle) for handle in started]
 
-    def keep(self, done: list[tuple[Task, Any, Summary]], files: list[Span]) -> list[Task]:
-        """Take in scanned pieces. Returns the files that must be scanned again, whole."""
-        again = {task[0].path for task, _, summary in done if summary.needs_whole_file}
-        for task, piece, summary in done:
-            if task[0].path not in again:
-                self.kinds |= summary.kinds
-                self._pieces.append(piece)
-                self._summaries.append((task, summary))
-        return [[file] for file in files if file.path in again]
+    def _merge_early(self) -> None:
+        """The rounds after which entries must be filed anew."""
+        if self._lineage is None:
+            self._lineage = lineage_of(self.summary.parents)
+            for first, is_needed in (
+                (FAMILY, self.summary.has_families),
+                (ID, self.summary.forms.are_mixed),
+            ):
+                for piece in self._each_share(_refiled, [first], first) if is_needed else ():
+                    self._pieces.append(piece)
+                    self.summary.add(self._summary_of(piece))
 
-    def totals(self, grain: Grain, tags: Iterable[str] | None = None) -> Totals:
-        """Sums that are kept apart only by `tags`, or by every tag that was read."""
+    def totals(
+        self, grain: Grain, tags: Iterable[str] | None = None, watch: Watcher | None = None
+    ) -> Totals:
+        """Kept apart only by `tags`, or by every tag that was read. `watch` sees what is kept."""
+        self._merge_early()
         if grain not in self._tallies:
-            shares = self._shares(min(max(2 * self.runner.workers, 4), PARTITIONS))
-            started = [self.runner.start(_tally, *share, grain) for share in shares]
-            self._tallies[grain] = [self.runner.fetch(self.runner.finish(s)) for s in started]
-        tallies = self._tallies[grain]
-        kinds = self.kinds
-        if tags is not None:
-            wanted = set(tags)
-            kinds = {
-                mark: replace(kind, tags=tuple(tag for tag in kind.tags if tag[0] in wanted))
-                for mark, kind in kinds.items()
-            }
-        cells = _cells([found.kept for found in tallies], kinds, grain)
-        duplicates = _cells([found.dropped for found in tallies], kinds, grain)
+            self._tallies[grain] = self._tally(grain, watch)
+        tallies, forms = self._tallies[grain], self.summary.forms
+        wanted = None if tags is None else set(tags)
+        cells = cells_of([tally.kept for tally in tallies], forms, grain, wanted)
+        duplicates = cells_of([tally.dropped for tally in tallies], forms, grain, wanted)
         lines = Lines(
             sum(cell.requests for cell in cells),
             sum(cell.requests for cell in duplicates),
-            sum(summary.lines.not_usage for _, summary in self._summaries),
-            sum(summary.lines.unreadable for _, summary in self._summaries),
+            self.summary.lines.not_usage,
+            self.summary.lines.unreadable,
         )
-        return Totals(cells, duplicates, lines, self._flags(tallies))
+        flags = Flags()
+        for found in (self.summary.flags, *(tally.flags for tally in tallies)):
+            flags.add(found.items())
+        return Totals(cells, duplicates, lines, flags.placed(self._starts))
 
-    def partitions(self) -> Packs:
-        """Every row but the echoes, in this process."""
-        [(rows, standing, _)] = self._shares(1)
-        return _joined([*rows, *standing])
-
-    def _shares(self, count: int) -> list[tuple[list[Any], list[Any], list[Any]]]:
-        """For each of `count` workers, its partitions of the rows, the relatives and the echoes."""
-        runner = self.runner
-        parts = [slice(first, None, count) for first in range(count)]
-        if self._families is None:
-            related = zip(self._pieces, self._summaries, strict=True)
-            pieces = [piece for piece, (_, summary) in related if summary.has_relatives]
-            started = [
-                runner.start(_settle, [runner.pick(_relatives, piece, part) for piece in pieces])
-                for part in (parts if pieces else ())
-            ]
-            self._families = [runner.finish(handle) for handle in started]
-        return [
-            (
-                [runner.pick(_rows, piece, part) for piece in self._pieces],
-                [runner.pick(_settled, family, 0, part) for family in self._families],
-                [runner.pick(_settled, family, 1, part) for family in self._families],
-            )
-            for part in parts
-        ]
-
-    def _flags(self, tallies: list[Tally]) -> list[Flag]:
-        level, message = CATALOGUE["copies-differ"]
-        flags = {"copies-differ": Flag("copies-differ", level, message, 0, 0, [])}
-        lines_before = 0
-        for task, summary in self._summaries:
-            lines_before = lines_before if task[0].start else 0
-            for key, found in summary.flags.items():
-                flag = flags.setdefault(key, replace(found, count=0, places=[]))
-                flag.count += found.count
-                places = [Place(at.file, at.line + lines_before) for at in found.places]
-                flag.places = (flag.places + places)[:MOST_PLACES]
-            lines_before += summary.last_line
-        for key, flag in flags.items():
-            flag.count += sum(found.problems[key] for found in tallies)
-            flag.tokens = sum(found.problem_tokens[key] for found in tallies)
-        raised = [flag for flag in flags.values() if flag.count]
-        return sorted(
-            raised, key=lambda flag: (LEVELS.index(flag.level), -flag.count, flag.message)
-        )
+    def _tally(self, grain: Grain, watch: Watcher | None) -> list[Tally]:
+        forms = self.summary.forms
+        firsts = [SIZE, DROPPED, *[ID] * (not forms.are_mixed)]
+        tallies = [*map(self.runner.fetch, self._each_share(_tally, firsts, grain, watch))]
+        last = Tally(grain, forms)
+        for tally in tallies:
+            forms |= tally.forms
+            last.held.add(tally.held)
+            tally.held.entries = []
+        merge = Merge(forms, self._lineage or {})
+        kept = by_totals(last.held, merge)
+        if watch:
+            watch(kept)
+        last.add(kept, merge.dropped)
+        return [*tallies, last]
 
 
-def read_log(
-    files: list[Span],
-    tags: Iterable[str],
-    runner: Runner,
-    progress: Callable[[int], object] = lambda size: None,
-    size: int = TASK_BYTES,
-) -> Log:
-    """Read files, keeping only the named tags, so that memory does not grow with the others."""
-    log, kept = Log(runner), Tags(frozenset(tags))
-    for done in log.read(files, lambda task: runner.start(scan, task, kept), size):
-        progress(done)
-    return log
+def _shelves(piece: Piece, firsts: list[int], share: int, count: int) -> list[Packs]:
+    return [piece.packs[first + share : first + PARTITIONS : count] for first in firsts]
 
 
-def _rows(piece: Piece, part: slice) -> Packs:
-    return piece.rows[part]
+def _partitions(pieces: list[list[Packs]]) -> Iterator[list[list[Entry]]]:
+    """For each partition, the entries of each of its shelves."""
+    for same in zip(*(zip(*shelves, strict=True) for shelves in pieces), strict=True):
+        yield [unpacked(p for packs in shelf for p in packs) for shelf in zip(*same, strict=True)]
 
 
-def _relatives(piece: Piece, part: slice) -> Packs:
-    return piece.relatives[part]
+def _refiled(pieces: list[list[Packs]], forms: Forms, lineage: Lineage, first: int) -> Piece:
+    shelves = Shelves(forms)
+    for number, [entries] in enumerate(_partitions(pieces)):
+        merge = Merge(forms, lineage)
+        if first == FAMILY:
+            for entry in by_family(entries, merge):
+                shelves.file(entry)
+        else:
+            for entry in by_id(entries, merge):
+                shelves.loose[shelf_of(None, None, "nobody", entry.total_input)].append(entry)
+        shelves.loose[DROPPED + number] = merge.dropped
+        shelves.packed()
+    return Piece(Summary(forms), shelves.packs)
 
 
-def _settled(family: tuple[Packs, Packs], which: int, part: slice) -> Packs:
-    return family[which][part]
-
-
-def _joined(pieces: list[Packs]) -> Packs:
-    return [[packed for packs in same for packed in packs] for same in zip(*pieces, strict=True)]
-
-
-def _settle(pieces: list[Packs]) -> tuple[Packs, Packs]:
-    return settle_families(_joined(pieces))
-
-
-def _tally(rows: list[Packs], standing: list[Packs], echoing: list[Packs], grain: Grain) -> Tally:
-    return tally(_joined(rows + standing), _joined(echoing), grain)
-
-
-def _cells(parts: list[Sums], kinds: dict[bytes, Kind], grain: Grain) -> list[Cell]:
-    # Kinds that differ only in tags that are not wanted share a mark.
-    first: dict[Kind, bytes] = {}
-    alias = {mark: first.setdefault(kinds[mark], mark) for mark in sorted(kinds)}
-    sums: Sums = {}
-    for part in parts:
-        for key, numbers in part.items():
-            add_to(sums, (alias[key[0]], key[1] or 0, *key[2:]), numbers)
-    cells = []
-    for (mark, slot, *needs), (requests, *numbers) in (
-        (key, sums.pop(key)) for key in sorted(sums)
-    ):
-        shares = []
-        for index, model in enumerate(kinds[mark].models):
-            band, _, _, names = needs[4 * index : 4 * index + 4]
-            counts = Counts(*numbers[:5], dict(zip(names, numbers[5:], strict=False)))  # type: ignore[call-arg,arg-type]
-            shares.append(Share(model, grain.sizes[band - 1] + 1 if band else 0, counts))
-            del numbers[: 5 + len(names)]
-        time = abs(slot) * grain.seconds or None
-        cells.append(Cell(kinds[mark], time, requests, shares, date_only=slot < 0))
-    return cells
+def _tally(
+    pieces: list[list[Packs]], forms: Forms, lineage: Lineage, grain: Grain, watch: Watcher | None
+) -> Tally:
+    tally = Tally(grain, forms)
+    for sized, dropped, *named in _partitions(pieces):
+        merge = Merge(forms, lineage)
+        entries = by_size(sized, merge) + [e for entries in named for e in by_id(entries, merge)]
+        kept = hold_back(entries, merge, tally.held)
+        if watch:
+            watch(kept)
+        tally.add(kept, dropped + merge.dropped)
+    tally.held.others = tally.counts
+    return tally

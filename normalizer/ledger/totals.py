@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from normalizer.counts import Counts
 from normalizer.findings import Level
+from normalizer.record import Kind
 
 DAY = 86_400
 
@@ -15,20 +16,6 @@ class Grain(Struct, frozen=True):
     sizes: tuple[int, ...] = ()  # ascending; requests above a size are apart from those up to it
     # Requests that read or wrote the cache stay apart, so that unpriced ones are counted exactly.
     by_cache_use: bool = True
-
-
-class Kind(Struct, frozen=True):
-    """What requests must have in common to be summed."""
-
-    provider: str | None = None
-    dialect: str = ""
-    models: tuple[str | None, ...] = (None,)  # one for each part; the request's own comes first
-    tier: str | None = None  # None: not reported, which is priced as standard
-    region: str | None = None  # None: global or not reported
-    tags: tuple[tuple[str, str], ...] = ()
-    cache_inside: bool = False  # the provider's input count holds the cache counts
-    reasoning_inside: bool = False  # the provider's output count holds the reasoning
-    summed: bool = False  # each record is a run of several calls, so its size says nothing
 
 
 class Share(Struct):

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from normalizer.counting.paste import Paste
 from normalizer.counting.wrong_sums import WrongSum, miscounts
 from normalizer.counts import LABELS, Counts, summed
 from normalizer.errors import InputError
+from normalizer.pastes.paste import Paste
 from normalizer.reading.spellings import read_number
 
 LONG_LIVED = ("cache_write_1h", "cache_write_12h")

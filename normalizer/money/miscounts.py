@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from normalizer.counting.mistakes import MISTAKES, PLAIN_NAMES, Mistake
-from normalizer.ledger.totals import Cell, Kind
+from normalizer.ledger.totals import Cell
+from normalizer.record import Kind
 
 
 class Miscount(Struct, frozen=True):

@@ -9,9 +9,10 @@ from typing import Final
 from msgspec import Struct
 
 from normalizer.errors import InputError
-from normalizer.ledger.totals import Cell, Grain, Kind, Share
+from normalizer.ledger.totals import Cell, Grain, Share
 from normalizer.money.rates import STANDARD, Rates
 from normalizer.reading.spellings import read_moment
+from normalizer.record import Kind
 
 KEYS: Final = ("day", "month", "provider", "model", "tier", "region", "dialect")
 

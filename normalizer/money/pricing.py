@@ -7,6 +7,7 @@ from typing import Final
 from msgspec import Struct
 
 from normalizer.counts import BUCKETS, DETAILS, Counts
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.ledger.totals import Cell, Share
 from normalizer.money.period import DayCell
 from normalizer.money.rates import EVER, EXACT, FEES, STANDARD, Match, Query, Rates
@@ -25,7 +26,6 @@ _FALLBACKS = {"reasoning": "output"}
 _TEXT_FALLBACKS = _FALLBACKS | {
     f"{side}_{medium}": side for side in ("input", "cache_read") for medium in ("image", "video")
 }
-_OWN_IMAGE_RATES = ("openai-images", "openai-realtime")
 _UNITS = {column: Decimal("1e-3") for column in FEES}
 _PER_MILLION = Decimal("1e-6")
 _NO_RATES = Match(problem="no rate table was given")
@@ -90,7 +90,7 @@ def charges(counts: Counts) -> Iterable[tuple[str, str, int]]:
 
 def fallbacks(dialect: str = "") -> dict[str, str]:
     """The columns that may be left empty, each with the one that then stands in for it."""
-    return _FALLBACKS if dialect in _OWN_IMAGE_RATES else _TEXT_FALLBACKS
+    return _FALLBACKS if dialect in DIALECTS and DIALECTS[dialect].image_rates else _TEXT_FALLBACKS
 
 
 def _match(rates: Rates | None, cell: Cell, share: Share) -> Match:

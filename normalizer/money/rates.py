@@ -12,8 +12,9 @@ from typing import Final
 
 from msgspec import Struct
 
-from normalizer.ledger.totals import DAY, Grain, Kind
+from normalizer.ledger.totals import DAY, Grain
 from normalizer.money.hours import Hours, in_hours
+from normalizer.record import Kind
 
 # Sums and products never round in this context. Do not divide in it.
 EXACT: Final = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)

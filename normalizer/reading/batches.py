@@ -6,15 +6,20 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from normalizer.errors import InputError
+from normalizer.reading.databases import SQLITE, objects_in
 from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
 from normalizer.reading.lines import NOT_JSON, without_prefix
 from normalizer.reading.paste import is_too_deep
 from normalizer.reading.values import TOO_DEEP
 
+T = TypeVar("T")
 LONGEST_ENTRY = 256 << 20
 TOO_LONG = f"An entry is over the limit of {LONGEST_ENTRY >> 20} MB, so the rest is not read."
 _BETWEEN = re.compile(r"[\s,\[\]]*")
@@ -49,34 +54,41 @@ def _without_deep_nesting(batch: Batch) -> Batch:
     return batch
 
 
-def _with_head(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """Enough of the start to tell the form by, and all the chunks. A fault waits for its turn."""
-    head, faults = b"", []
+def peeked(
+    items: Iterator[T], size: Callable[[T], int], enough: int
+) -> tuple[list[T], Iterator[T]]:
+    """The first few items, and all of them. A fault waits for its turn."""
+    taken: list[T] = []
+    faults = []
     try:
-        while len(head) < CHUNK // 16 and (more := next(chunks, b"")):
-            head += more
+        while enough > 0 and (item := next(items, None)) is not None:
+            taken.append(item)
+            enough -= size(item)
     except InputError as fault:
-        if not head:
+        if not taken:
             raise
         faults.append(fault)
 
-    def again() -> Iterator[bytes]:
-        yield head
+    def again() -> Iterator[T]:
+        yield from taken
         if faults:
             raise faults[0]
-        yield from chunks
+        yield from items
 
-    return head, again()
+    return taken, again()
 
 
 def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
-    head, chunks = _with_head(iter(source))
+    first, chunks = peeked(iter(source), len, CHUNK // 16)
+    head = b"".join(first)
     span = source.span
     if not span.whole or (is_json_lines(head) and b"\0" not in head[:64]):
         return line_batches(chunks)
+    if head.startswith(SQLITE):
+        return _row_batches(span)
     if b"\0" in head:
         raise NotALogError(
-            "It is a binary file. Logs are JSON Lines, JSON, HAR or CSV, or gzipped."
+            "It is a binary file. Logs are JSON Lines, JSON, HAR, CSV or SQLite, or gzipped."
         )
     if is_array(head) or re.match(rb'\s*\{\s*"', head):
         return _document_batches(chunks, is_array(head))
@@ -87,8 +99,14 @@ def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
     return map(_without_prefixes, line_batches(chunks))
 
 
+def _row_batches(span: Span) -> Iterator[Batch]:
+    rows, line = objects_in(span.path), 1
+    while texts := [msgspec.json.encode(row) for row in islice(rows, 200)]:
+        yield Batch(texts, range(line, line := line + len(texts)))
+
+
 def _without_prefixes(batch: Batch) -> Batch:
-    """Done here for a whole file of a logger's lines, so that shortcuts can read them."""
+    """Done here for a whole file of a logger's lines, so that plans can read them."""
     batch.texts = list(map(without_prefix, batch.texts))
     return batch
 

@@ -11,8 +11,10 @@ from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from normalizer.errors import InputError
+from normalizer.reading.databases import is_sidecar
 
 CHUNK = 1 << 18
 # Real logs shrink 5 to 50 times, and gzip can manage about 1,000.
@@ -30,6 +32,8 @@ class Span(Struct, frozen=True):
     size: int
     whole: bool = True
     named: bool = True  # the user gave this very file, not just its folder
+    number: int = 0  # of the file, among those of its log
+    part: int = 0
 
     @property
     def expected(self) -> bool:
@@ -46,7 +50,8 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[Span]:
         for file in _below(path, set()):
             size = file.stat().st_size if os.access(file, os.R_OK) else 0
             span = Span(os.path.realpath(file), str(file), 0, size, named=file == path)
-            found.setdefault(span.path, span)
+            if not is_sidecar(file):
+                found.setdefault(span.path, span)
     return list(found.values())
 
 
@@ -75,7 +80,8 @@ def split(span: Span, size: int) -> list[Span]:
                 position += len(rest)
             starts.append(position + len(rest))
     edges = zip(starts, [*starts[1:], span.size], strict=True)
-    return [Span(span.path, span.name, a, b - a, whole=False) for a, b in edges if a < b]
+    parts = enumerate(edge for edge in edges if edge[0] < edge[1])
+    return [replace(span, start=a, size=b - a, whole=False, part=n) for n, (a, b) in parts]
 
 
 def is_json_lines(head: bytes) -> bool:

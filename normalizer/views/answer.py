@@ -5,15 +5,15 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from normalizer.counting.explain import paste_mistakes
 from normalizer.counting.gather import gather
-from normalizer.counting.paste import Paste
 from normalizer.counting.placing import Choice
 from normalizer.counting.workings import Term, workings
 from normalizer.counting.wrong_sums import FIGURES, WrongSum, remarks, wrong_sums
 from normalizer.counts import BUCKETS, LABELS, Counts, figure_of, summed
 from normalizer.findings import Finding, by_level, equation, spell
 from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.pastes.explain import paste_mistakes
+from normalizer.pastes.paste import Paste
 from normalizer.record import Usage
 from normalizer.views.document import Bar, Block, Document, Notice, Notices, Table
 from normalizer.views.fields import FieldRow, field_rows
@@ -67,10 +67,10 @@ def answer(paste: Paste, choice: Choice) -> Answer:
 def _one(record: Usage, paste: Paste, choice: Choice) -> Answer:
     terms = workings(record, choice)
     rows = [_row(key, record, terms) for key in _ROWS]
-    if record.dialect == "anthropic":
+    if (dialect := DIALECTS.get(record.dialect)) and dialect.rate_limited:
         limited = record.input_fresh, record.input_cache_write
-        label = "Counts toward input-tokens-per-minute limits, on most models"
-        arithmetic = f"input_tokens + cache writes: {equation(*limited)}"
+        label = f"Counts toward {dialect.rate_limited}"
+        arithmetic = f"{dialect.name_of('input')} + cache writes: {equation(*limited)}"
         rows.append(BasisRow("rate_limit", label, sum(limited), arithmetic))
     reported = {row.key for row in rows if row.arithmetic != NOT_REPORTED}
     return Answer(

@@ -7,8 +7,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from normalizer.counts import LABELS
-from normalizer.ledger.log import Log
-from normalizer.ledger.totals import Grain, Totals
+from normalizer.ledger.totals import Totals
 from normalizer.money.allocate import Basis, allocate
 from normalizer.money.amounts import counted, format_money, signed
 from normalizer.money.compare import Change, compare, split
@@ -16,13 +15,11 @@ from normalizer.money.effects import EFFECTS
 from normalizer.money.period import Period
 from normalizer.money.rates import Rates
 from normalizer.money.reconcile.result import Balance, Cause, CheckedRow, Reconciliation
-from normalizer.money.reconcile.run import reconcile
 from normalizer.money.reconcile.verdict import show
-from normalizer.money.statements.lines import Statement
 from normalizer.reading.spellings import read_number
 from normalizer.views.charts import waterfall
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
-from normalizer.views.report import is_sound, key_cells, log_notices, require_requests, scope
+from normalizer.views.report import is_sound, key_cells, log_notices, scope
 
 _SIDES = {
     "statement": "On the statement's side",
@@ -40,14 +37,9 @@ def _findings(logs: list[Totals]) -> dict[str, Any]:
     return {"findings": [flag for totals in logs for flag in totals.flags]}
 
 
-def reconcile_log(log: Log, statement: Statement, rates: Rates | None, period: Period) -> Result:
-    logs: list[Totals] = []
-
-    def tally(grain: Grain) -> Totals:
-        logs[:] = [require_requests(log.totals(grain, ()))]
-        return logs[0]
-
-    found = reconcile(tally, log.kinds.values(), statement, rates, period)
+def reconcile_result(
+    found: Reconciliation, logs: list[Totals], rates: Rates | None, period: Period
+) -> Result:
     alerts = _alerts(found.warnings, logs)
     total, currency = found.total, found.currency
 
@@ -128,7 +120,7 @@ def _differing(found: Reconciliation) -> list[Table]:
     return [Table(title, columns, rows, range(3, 6), folded=True)] if rows else []
 
 
-def compare_logs(
+def compare_result(
     logs: list[Totals], day: date | None, by: list[str], rates: Rates | None, period: Period
 ) -> Result:
     """One log across `day`, or else two logs."""
@@ -188,7 +180,7 @@ def compare_logs(
     return Result(document, data, sheet, all(map(is_sound, logs)), alerts)
 
 
-def allocate_log(
+def allocate_result(
     totals: Totals, amount: str, by: list[str], basis: Basis, rates: Rates | None, period: Period
 ) -> Result:
     logs = [totals]

@@ -5,7 +5,6 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from normalizer.counting.paste import Paste
 from normalizer.counts import summed
 from normalizer.errors import InputError
 from normalizer.money.flat import (
@@ -17,6 +16,7 @@ from normalizer.money.flat import (
     read_flat_rates,
     wrong_costs,
 )
+from normalizer.pastes.paste import Paste
 from normalizer.views.document import Table
 from normalizer.views.text import decimal_text
 

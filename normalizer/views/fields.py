@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from normalizer.counting.gather import leaves_of
+from normalizer.counting.passes import dialect_of_passes
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.dialects.table import MOVABLE, Dialect, Field
 from normalizer.reading.values import ELIDED
@@ -35,11 +36,12 @@ def _rows(
         if field is None:
             meaning = "Not in this format's table, and not counted."
             yield FieldRow(prefix + path, _shown(value), "unknown", meaning)
-        elif field.path == "iterations" and value and isinstance(value, list) and not prefix:
+        elif field.role == "passes" and value and isinstance(value, list) and not prefix:
             yield FieldRow(path, f"{len(value)} passes", "used", field.meaning)
             for index, entry in enumerate(value):
                 if isinstance(entry, dict):
-                    yield from _rows(entry, DIALECTS["anthropic"], record, f"{path}[{index}].")
+                    usage = entry.get("usage", entry)
+                    yield from _rows(usage, dialect_of_passes(dialect), record, f"{path}[{index}].")
         else:
             status = "not reported" if value is None or value is ELIDED else _status(field)
             moved = "" if prefix else _moved(field, record)

@@ -5,7 +5,6 @@ from datetime import UTC
 from typing import Any
 
 from normalizer.counts import BUCKETS, LABELS
-from normalizer.errors import InputError
 from normalizer.findings import spell
 from normalizer.ledger.totals import Flag, Totals
 from normalizer.money.amounts import counted, format_money, signed
@@ -61,15 +60,6 @@ def report_result(
     return Result(document, data, sheet, is_sound(totals), alerts)
 
 
-def require_requests(totals: Totals) -> Totals:
-    if not totals.cells:
-        why = "".join(
-            f" {flag.places[0]}: {flag.message}" for flag in totals.flags[:3] if flag.places
-        )
-        raise InputError(f"No request with usage was found. {accounting(totals)}{why}")
-    return totals
-
-
 def is_sound(totals: Totals) -> bool:
     return not any(flag.level == "error" for flag in totals.flags)
 
@@ -105,7 +95,9 @@ def log_notices(totals: Totals) -> list[Notice]:
 def _flagged(flag: Flag) -> str:
     if flag.code == "unreadable":
         return f"{flag.count:,} unreadable, and missing from the totals: {flag.message}"
-    noun = "file" if flag.code == "skipped-file" else "request"
+    noun = {"skipped-file": "file", "unknown-line": "line", "calls-missing": "total"}.get(
+        flag.code, "request"
+    )
     tokens = f", {counted(flag.tokens, 'token')}" if flag.tokens else ""
     return f"{counted(flag.count, noun)}{tokens}: {flag.message}"
 

@@ -6,12 +6,12 @@ from typing import Any
 from urllib.parse import urlencode
 
 from normalizer.counting.gather import is_token_field
-from normalizer.counting.paste import Paste, read_paste
 from normalizer.counting.placing import Choice
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.providers import PROVIDERS
+from normalizer.pastes.paste import Paste, read_paste
 from normalizer.record import Usage
 from normalizer.views.text import to_json
 

@@ -2,12 +2,12 @@
 
 from decimal import Decimal
 
-from normalizer.counting.explain import explanations, right_figures
-from normalizer.counting.paste import Paste
 from normalizer.counts import summed
 from normalizer.errors import InputError
 from normalizer.findings import spell
 from normalizer.money.flat import FlatRates, cost, wrong_costs
+from normalizer.pastes.explain import explanations, right_figures
+from normalizer.pastes.paste import Paste
 from normalizer.reading.spellings import currency_mark, read_number, read_numbers
 from normalizer.views.document import Notice
 from normalizer.views.text import decimal_text

@@ -7,8 +7,8 @@ import signal
 import pytest
 from distributed import Client, LocalCluster
 
+from normalizer.jobs import read_log
 from normalizer.ledger.cluster import cluster_runner
-from normalizer.ledger.log import read_log
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.totals import Grain
 from normalizer.reading.files import find_files

@@ -7,8 +7,7 @@ import pytest
 
 from normalizer import InputError, normalize, read
 from normalizer.counts import BUCKETS, summed
-from normalizer.ledger import scan
-from normalizer.ledger.log import read_log
+from normalizer.jobs import read_log
 from normalizer.ledger.runners import local_runner
 from normalizer.ledger.totals import Grain, Lines, Place
 from normalizer.money.period import Period
@@ -48,14 +47,6 @@ def test_a_generated_log_comes_to_its_generators_totals(tmp_path, writer):
         truth["cost"],
         0,
     )
-
-
-def test_routine_lines_skip_the_ordinary_reader(tmp_path, monkeypatch):
-    logs.write_mixed(tmp_path / "log.jsonl", 3_000)
-    counted, count = [], scan.count
-    monkeypatch.setattr(scan, "count", lambda request: counted.append(1) or count(request))
-    assert totals(tmp_path).lines.requests == 3_000
-    assert len(counted) < 30
 
 
 @pytest.mark.parametrize("seed", range(4))

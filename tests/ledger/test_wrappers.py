@@ -1,14 +1,10 @@
 """Users' own wrappers, which must not be mistaken for a vendor's, nor lose or merge requests."""
 
-import itertools
 import json
 
 import pytest
 
 from normalizer import LogWarning, read
-from normalizer.ledger import scan
-from normalizer.ledger.rows import Tags
-from normalizer.ledger.shortcuts import Shortcuts
 from normalizer.ledger.totals import Lines
 from normalizer.money.period import Period, read_zone
 from normalizer.money.report import report
@@ -48,7 +44,7 @@ def reply(name="a", **more):
     ],
 )
 def test_each_line_is_one_standard_request(write_log, wrap):
-    path = write_log(wrap(reply("a")), wrap(reply("b")))
+    path = write_log(wrap(reply("a")), "\n", wrap(reply("b")))
     assert [(r.buckets, r.service_tier, r.problems) for r in read(path)] == [(CALL, None, [])] * 2
     assert totals(path).lines == Lines(2, 0, 0, 0)
 
@@ -69,8 +65,8 @@ def test_a_call_whose_counts_are_unknown_is_flagged_and_not_free(write_log, line
 @pytest.mark.parametrize(
     ("identity", "second", "requests", "flags"),
     [
-        ("web-abc", CALL._replace(fresh=101), 2, ["copies-differ"]),
-        ("web-abc", CALL._replace(visible=70), 1, ["copies-differ"]),
+        ("web-abc", CALL._replace(fresh=101), 2, []),
+        ("web-abc", CALL._replace(visible=70), 2, ["maybe-repeated"]),
         ("web-abc", CALL, 1, []),
         ("unknown", CALL, 2, []),
     ],
@@ -117,33 +113,12 @@ def test_one_bad_entry_does_not_spoil_its_list(write_log):
     assert totals(write_log({"data": entries})).lines == Lines(1, 0, 0, 1)
 
 
-def test_optional_tags_and_a_new_field_stay_on_the_fast_path(write_log, monkeypatch):
-    counted, count = [], scan.count
-    monkeypatch.setattr(scan, "count", lambda request: counted.append(1) or count(request))
-    lines = [
-        {
-            "metadata": {"team": "ab"[n % 2]} | {f"flag{i}": "on" for i in range(11) if has[i]},
-            "response": reply(f"x{n}", usage=chat(CALL, novel_tokens=2)),
-        }
-        for n, has in enumerate(list(itertools.product((0, 1), repeat=11)) * 3)
-    ]
-    found = totals(write_log(*lines))
-    assert [(row.keys, row.requests) for row in report(found, ["team"], None, Period()).rows] == [
-        (("a",), 3_072),
-        (("b",), 3_072),
-    ]
-    assert [(flag.count, flag.tokens, len(flag.places)) for flag in found.flags] == [
-        (6_144, 12_288, 3)
-    ]
-    assert len(counted) < 1_000
-
-
-def test_an_id_on_other_models_or_days_is_in_doubt(write_log):
+def test_an_id_on_other_models_or_days_names_a_job(write_log):
     call = {"request_id": "job-7", "usage": chat(CALL)}
     models = totals(write_log(call | {"model": "a"}, call | {"model": "b"}))
     days = totals(write_log(call | {"date": "2026-09-01"}, call | {"date": "2026-09-02"}))
-    assert (models.lines.requests, days.lines.requests) == (2, 1)
-    assert [flag.code for flag in models.flags + days.flags] == ["copies-differ"] * 2
+    assert (models.lines.requests, days.lines.requests) == (2, 2)
+    assert models.flags + days.flags == []
 
 
 @pytest.mark.parametrize(
@@ -162,12 +137,3 @@ def test_a_spreadsheets_sums_are_not_requests(write_log):
     rows = "ads,m,100,1", "Total,m,300,1", "ads Total,,400,2", ",,400,2"
     path = write_log("\n".join(("team,model,input_tokens,output_tokens", *rows)))
     assert totals(path).lines == Lines(2, 0, 2, 0)
-
-
-def test_keys_that_are_data_do_not_grow_the_decoder_without_end():
-    shortcuts = Shortcuts(Tags())
-    lines = (
-        json.dumps({"a": "b", "scores": {f"doc{n}": 1}, "response": reply()}) for n in range(300)
-    )
-    learnt = [shortcuts.study([line.encode()]) for line in lines]
-    assert (learnt[0], any(learnt[150:])) == (True, False)

@@ -4,9 +4,10 @@ from datetime import datetime
 from decimal import Decimal
 
 from normalizer.counts import Counts
-from normalizer.ledger.totals import Cell, Kind, Share
+from normalizer.ledger.totals import Cell, Share
 from normalizer.money.pricing import price
 from normalizer.money.rate_sheet import load_rates
+from normalizer.record import Kind
 
 MILLION = 1_000_000
 

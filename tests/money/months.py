@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Decimal
 
 from normalizer.counts import BUCKETS, Counts
-from normalizer.ledger.totals import Cell, Grain, Kind, Share, Totals
+from normalizer.ledger.totals import Cell, Grain, Share, Totals
 from normalizer.money.period import Period
 from normalizer.money.reconcile.run import reconcile
 from normalizer.money.statements.load import load_statement
+from normalizer.record import Kind
 from tests.money.cells import table
 
 START = int(datetime(2026, 9, 1, tzinfo=UTC).timestamp())

@@ -1,7 +1,8 @@
 import pytest
 
-from normalizer.ledger.totals import Grain, Kind
+from normalizer.ledger.totals import Grain
 from normalizer.money.pricing import price
+from normalizer.record import Kind
 from tests.money.cells import cell, outcome, table
 
 RATES = table(

@@ -4,9 +4,9 @@ from decimal import Decimal
 import pytest
 
 from normalizer import InputError
-from normalizer.counting.paste import read_paste
 from normalizer.counting.placing import Choice
 from normalizer.money.flat import FlatRates, cost, read_flat_rates
+from normalizer.pastes.paste import read_paste
 from normalizer.views.answer import answer, answer_document
 from normalizer.views.shown import explain_shown
 from normalizer.views.text import to_markdown

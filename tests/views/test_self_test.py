@@ -1,6 +1,6 @@
 import pytest
 
-from normalizer.counting import buckets, requests
+from normalizer.counting import buckets, views
 from normalizer.counting.mistakes import MISTAKES
 from normalizer.counting.wrong_sums import OTHER_MISTAKES
 from normalizer.findings import CATALOGUE
@@ -35,7 +35,7 @@ def test_an_adapter_that_only_renames_turns_it_red(monkeypatch):
         record.output_visible = stated.found.get("output", 0)
         return record
 
-    monkeypatch.setattr(requests, "settle", rename)
+    monkeypatch.setattr(views, "settle", rename)
     done = list(checks())
     assert not has_passed(done)
     assert done[0].result == "FAILED"

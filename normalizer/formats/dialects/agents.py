@@ -1,7 +1,7 @@
 """The agent SDKs and coding agents."""
 
 from normalizer.formats.dialects.openai_responses import HEADLINES, RESPONSES_FIELDS
-from normalizer.formats.dialects.table import Dialect, Example, Field, not_counts
+from normalizer.formats.dialects.table import Dialect, Example, Field, Passes, not_counts
 
 OPENAI_AGENTS = Dialect(
     name="openai-agents",
@@ -47,7 +47,7 @@ CODEX = Dialect(
         Field("reasoning_output_tokens", "reasoning", "The part spent reasoning.", "output"),
         Field("requests", "calls", "How many calls are summed here."),
     ),
-    checked="openai-agents 0.30.0; Codex publishes no definition",
+    checked="openai-agents 0.30.0 and Codex 0.177.4",
     examples=(
         Example(
             "Flat, but inclusive",
@@ -74,15 +74,22 @@ CLAUDE_AGENT = Dialect(
     fields=(
         Field("modelUsage", "passes", "The run's usage for each model, sub-agents included."),
         Field("inputTokens", "input", "Only the uncached input."),
-        Field("cacheReadInputTokens", "read", "Read from cache, on top.", unverified=True),
-        Field("cacheCreationInputTokens", "write", "Written to cache, on top.", unverified=True),
+        Field("cacheReadInputTokens", "read", "Read from cache, on top."),
+        Field("cacheCreationInputTokens", "write", "Written to cache, on top."),
+        Field(
+            "cacheCreationEphemeral5mInputTokens", "write_short", "Written for minutes.", "write"
+        ),
+        Field("cacheCreationEphemeral1hInputTokens", "cache_write_1h", "For an hour.", "write"),
         Field("outputTokens", "output", "All output."),
+        Field("thinkingTokens", "reasoning", "The part spent thinking.", "output"),
         Field("webSearchRequests", "web_searches", "Searches, billed per call."),
         *not_counts("The SDK's own estimate.", "costUSD"),
         *not_counts("A limit of the model.", "contextWindow", "maxOutputTokens"),
+        *not_counts("Who served it.", "provider", "canonicalModel", "costBasis"),
     ),
     summed=True,
-    checked="claude-agent-sdk 0.2.205",
+    passes=Passes("all", by_model=True),
+    checked="Claude Code 2.1.358",
     examples=(
         Example(
             "Two models in one run",
@@ -119,7 +126,7 @@ GEMINI_CLI = Dialect(
         Field("thoughts", "reasoning", "Thinking, on top of the reply."),
         Field("total", "total", "Prompt + tool + output + thoughts."),
     ),
-    checked="gemini-cli at commit 5411f113ca",
+    checked="Gemini CLI 0.72.0",
     examples=(
         Example(
             "Short names, same four terms",

@@ -1,4 +1,12 @@
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies, not_counts
+from normalizer.formats.dialects.table import (
+    Dialect,
+    Example,
+    Field,
+    Passes,
+    Stream,
+    copies,
+    not_counts,
+)
 
 _DOCS = "https://platform.claude.com/docs/en/"
 
@@ -77,6 +85,9 @@ MESSAGES = Dialect(
         _DOCS + "api/rate-limits",
         _DOCS + "build-with-claude/extended-thinking",
     ),
+    passes=Passes("all", replies=("fallback_message", "message")),
+    stream=Stream("overlay", opens="type=message_start", updates="type=message_delta|message_stop"),
+    rate_limited="input-tokens-per-minute limits, on most models",
     checked="anthropic 2.25.0",
     examples=(
         Example(

@@ -1,4 +1,4 @@
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies, not_counts
+from normalizer.formats.dialects.table import Dialect, Example, Field, Stream, copies, not_counts
 
 CONVERSE = Dialect(
     name="bedrock-converse",
@@ -71,6 +71,8 @@ METRICS = Dialect(
     ),
     siblings=("results",),
     omits_zeros=True,
+    stream=Stream(unfinished=("generation_token_count stop_reason=null", "completionReason=null")),
+    repeats=True,
     checked="recorded replies; AWS publishes no definition",
     examples=(
         Example(

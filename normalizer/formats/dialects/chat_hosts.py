@@ -1,7 +1,7 @@
 """Hosts that send OpenAI's Chat keys and add some of their own."""
 
 from normalizer.formats.dialects.openai_chat import CHAT_FIELDS, REASONING_INSIDE
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies, not_counts
+from normalizer.formats.dialects.table import Dialect, Example, Field, Passes, copies, not_counts
 
 _INCLUSIVE = (*CHAT_FIELDS, *REASONING_INSIDE)
 _REASONING_BESIDE = copies(
@@ -75,6 +75,7 @@ GROQ = Dialect(
         Field("usage_breakdown.models", "passes", "Each model's share. They add up to the usage."),
     ),
     siblings=("usage_breakdown",),
+    passes=Passes("shares"),
     checked="groq 1.7.0",
     examples=(
         Example(

@@ -1,4 +1,12 @@
-from normalizer.formats.dialects.table import Dialect, Example, Field, Role, copies, not_counts
+from normalizer.formats.dialects.table import (
+    Dialect,
+    Example,
+    Field,
+    Role,
+    Stream,
+    copies,
+    not_counts,
+)
 
 _REFERENCE = "https://ai.google.dev/api/generate-content"
 _MODALITIES: dict[Role, tuple[Role, Role, Role, Role]] = {
@@ -55,6 +63,15 @@ GENERATE_CONTENT = Dialect(
         "The lists by modality can add up to less than the count that they split.",
     ),
     links=(_REFERENCE,),
+    stream=Stream(
+        unfinished=(
+            "candidates/0 !candidates/0/finishReason !candidates/0/finish_reason",
+            "candidates/0/finishReason=FINISH_REASON_UNSPECIFIED",
+            "candidates/0/finish_reason=FINISH_REASON_UNSPECIFIED",
+        ),
+        last_says_so=False,
+        may_fall=True,
+    ),
     checked="google-genai 3.12.0",
     examples=(
         Example(
@@ -103,6 +120,8 @@ LIVE = Dialect(
         "Each turn is a request, and counts the prompt again.",
         "Whether the thoughts are billed is unverified. We count them as output.",
     ),
+    neighbours=("serverContent", "server_content"),
+    in_place_of=("*",),
     checked="google-genai 3.12.0",
     examples=(
         Example(

@@ -1,5 +1,5 @@
 from normalizer.formats.dialects.openai_responses import HEADLINES
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies
+from normalizer.formats.dialects.table import Dialect, Example, Field, Stream, copies
 
 _IN, _OUT = "input_token_details.", "output_token_details."
 
@@ -34,6 +34,9 @@ LANGCHAIN = Dialect(
         ),
     ),
     remarks=("A stream's chunks carry differences, so they are summed.",),
+    neighbours=("usage_metadata",),
+    in_place_of=("plain",),
+    stream=Stream("sum"),
     checked="langchain-core 1.9.8",
     examples=(
         Example(

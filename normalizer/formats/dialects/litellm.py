@@ -1,5 +1,5 @@
 from normalizer.formats.dialects.openai_chat import CHAT_FIELDS, REASONING_INSIDE
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies, not_counts
+from normalizer.formats.dialects.table import Dialect, Example, Field, Passes, copies, not_counts
 
 _IN = "prompt_tokens_details."
 _SPLIT = _IN + "cache_creation_token_details.ephemeral_"
@@ -48,6 +48,7 @@ LITELLM = Dialect(
         "Claude's reasoning count is LiteLLM's estimate when Anthropic reports none.",
         "Older releases left Bedrock's writes out of prompt_tokens, or counted its cache twice.",
     ),
+    passes=Passes("extra", "anthropic", only="advisor_message"),
     checked="litellm 1.115.1",
     examples=(
         Example(

@@ -1,4 +1,4 @@
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies, not_counts
+from normalizer.formats.dialects.table import Dialect, Example, Field, Stream, copies, not_counts
 
 DOCS = "https://developers.openai.com/api/"
 GUIDES = tuple(
@@ -110,6 +110,10 @@ CHAT = Dialect(
     links=(
         *GUIDES,
         DOCS + "reference/resources/chat/subresources/completions/methods/create",
+    ),
+    stream=Stream(
+        unfinished=("object=chat.completion.chunk choices/0 !choices/0/finish_reason",),
+        last_says_so=False,
     ),
     checked="openai 3.77.0",
     examples=(

@@ -1,4 +1,4 @@
-from normalizer.formats.dialects.openai_responses import HEADLINES
+from normalizer.formats.dialects.openai_responses import HEADLINES, IMAGE_TOOL
 from normalizer.formats.dialects.table import Dialect, Example, Field, not_counts
 
 _IN, _OUT = "input_token_details.", "output_token_details."
@@ -25,6 +25,8 @@ IMAGES = Dialect(
         *not_counts("The model that this share belongs to.", "model"),
     ),
     siblings=("svg_usage",),
+    passes=IMAGE_TOOL,
+    image_rates=True,
     checked="openai 3.77.0",
     examples=(
         Example(
@@ -63,6 +65,7 @@ REALTIME = Dialect(
         *not_counts("A length of audio.", "*_seconds"),
     ),
     remarks=("Each response of a session is a request. Input transcription is billed apart.",),
+    image_rates=True,
     checked="openai 3.77.0",
     examples=(
         Example(

@@ -1,8 +1,17 @@
 from normalizer.formats.dialects.openai_chat import DOCS, FORMATTING, GUIDES
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies, not_counts
+from normalizer.formats.dialects.table import (
+    Dialect,
+    Example,
+    Field,
+    Passes,
+    Stream,
+    copies,
+    not_counts,
+)
 
 _IN, _OUT = "input_tokens_details.", "output_tokens_details."
 
+IMAGE_TOOL = Passes("extra", "openai-images", model="(image generation tool)")
 HEADLINES = (
     Field("input_tokens", "input", "All input, cache reads and writes included."),
     Field("output_tokens", "output", "All generated tokens, reasoning included."),
@@ -67,6 +76,8 @@ RESPONSES = Dialect(
         "cache counts are inside the input is unverified.",
     ),
     links=(*GUIDES, DOCS + "reference/resources/responses"),
+    passes=IMAGE_TOOL,
+    stream=Stream(unfinished=("object status=queued|in_progress",)),
     checked="openai 3.77.0",
     examples=(
         Example(

@@ -61,6 +61,8 @@ INPUT_ONLY = Dialect(
         *not_counts("The host's own price.", "cost"),
     ),
     omits_zeros=True,
+    neighbours=("data", "results"),
+    in_place_of=("",),
     checked="recorded replies",
     examples=(
         Example(

@@ -85,6 +85,30 @@ class Example(Struct, frozen=True):
     buckets: tuple[int, int, int, int, int]
 
 
+class Passes(Struct, frozen=True):
+    """What the entries under a dialect's "passes" field are."""
+
+    # "all": every billed pass. "shares": parts that must add up to the usage. "extra": on top.
+    are: Literal["all", "shares", "extra"]
+    dialect: str = ""  # by default, the same
+    only: str = ""  # the one `type` of entry that counts
+    by_model: bool = False  # they are an object, keyed by model
+    replies: tuple[str, ...] = ()  # the `type`s that the top level covers, last resort last
+    model: str | None = None  # of an entry that names none, if that is not the request's
+
+
+class Stream(Struct, frozen=True):
+    """How the events of one call combine. Conditions are on the object around the usage."""
+
+    # "last": the last whole snapshot. "overlay": each restates some fields. "sum": differences.
+    combine: Literal["last", "overlay", "sum"] = "last"
+    unfinished: tuple[str, ...] = ()  # any of these says that more is to come
+    last_says_so: bool = True  # if not, the last snapshot can look as unfinished as the others
+    may_fall: bool = False  # the finished one can be smaller than the snapshots
+    opens: str = ""  # for "overlay": the first event
+    updates: str = ""  # and the later ones
+
+
 class Dialect(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     name: str
     title: str
@@ -102,6 +126,16 @@ class Dialect(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     framework: bool = False  # it restates some provider's counts
     prefixes: tuple[str, ...] = ()  # what may precede every path
     siblings: tuple[str, ...] = ()  # keys next to the usage object under which the table goes on
+    # Keys of the object around the usage that make it this dialect, if its own keys give one of
+    # `in_place_of`. There, "" stands for no dialect and "*" for any.
+    neighbours: tuple[str, ...] = ()
+    in_place_of: tuple[str, ...] = ()
+    passes: Passes | None = None
+    stream: Stream = Stream()
+    repeats: bool = False  # it may follow a reply in another dialect, and state it again
+    copy: str = ""  # the key under which it keeps the provider's own object
+    image_rates: bool = False  # images have rates of their own, for which none may stand in
+    rate_limited: str = ""  # what fresh input and writes together count toward
     omits_zeros: bool = False
     summed: bool = False  # it always covers a whole run
     total_may_omit: tuple[str, ...] = ()  # roles beside a headline that the total can leave out

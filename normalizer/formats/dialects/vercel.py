@@ -76,6 +76,8 @@ VERCEL_5 = Dialect(
     unsettled=("cache", "reasoning"),
     beside_for=_FOLLOWS_PROVIDER,
     loses={"anthropic": "write", "bedrock": "write"},
+    neighbours=("providerMetadata", "experimental_providerMetadata"),
+    in_place_of=("plain",),
     checked="ai 5.0.299",
     examples=(
         Example(
@@ -127,6 +129,7 @@ VERCEL_6 = Dialect(
         Field("raw", "subset", "The provider's own object: the same request again."),
     ),
     remarks=("A result's usage is its last step in version 6, and all its steps in version 7.",),
+    copy="raw",
     checked="ai 6.0.347 and 7.1.21",
     examples=(
         Example(

@@ -6,7 +6,7 @@ from functools import cache
 from math import gcd
 
 from normalizer.errors import InputError
-from normalizer.ledger.totals import Cell, Grain, Kind, Totals
+from normalizer.ledger.totals import Cell, Grain, Totals
 from normalizer.money.period import Period, grain, select
 from normalizer.money.pricing import ZERO, price
 from normalizer.money.rates import Rates
@@ -17,6 +17,7 @@ from normalizer.money.reconcile.sections import charges, days, sections
 from normalizer.money.reconcile.shifts import STEP
 from normalizer.money.reconcile.verdict import verdict
 from normalizer.money.statements.lines import Statement
+from normalizer.record import Kind
 
 
 def reconcile(

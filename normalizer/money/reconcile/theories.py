@@ -8,13 +8,14 @@ from functools import cache, partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from normalizer.ledger.totals import Cell, Kind
+from normalizer.ledger.totals import Cell
 from normalizer.money.miscounts import MISCOUNTS
 from normalizer.money.pricing import ZERO
 from normalizer.money.rates import Rates
 from normalizer.money.reconcile.pairs import Pair, value
 from normalizer.money.reconcile.result import Side
 from normalizer.money.reconcile.routing import Origin
+from normalizer.record import Kind
 
 Deltas = dict[Origin, Decimal]  # theirs minus ours, if the theory is true
 PLAIN, RESHAPED, FITTED, FAR_FETCHED = range(4)

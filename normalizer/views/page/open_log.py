@@ -4,30 +4,26 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
-from normalizer.containers.tables import read_table
+from normalizer import jobs
+from normalizer.calls.tables import read_table
+from normalizer.calls.tags import EVERY_TAG, TagChoice
 from normalizer.errors import InputError
-from normalizer.ledger.log import Log, plan
-from normalizer.ledger.rows import Kinds, Tags
+from normalizer.ledger.log import Log
 from normalizer.ledger.runners import Runner
-from normalizer.ledger.scan import Scanner
-from normalizer.ledger.totals import Grain, Totals
-from normalizer.money.period import Period, grain
-from normalizer.money.rates import Rates
+from normalizer.merging.entries import unpack_tags
 from normalizer.reading.batches import read_batches
 from normalizer.reading.files import Chunks, Span
 from normalizer.reading.paste import MAX_CHARACTERS
-from normalizer.views.report import require_requests
 
 # A tag such as a trace id would keep every request apart, and fill the browser's memory.
-MOST_KINDS = 20_000
+MOST_TAG_SETS = 20_000
 _STEP_SECONDS = 0.04
 
 
 class OpenLog:
     def __init__(self, files: list[Span]) -> None:
         self.files = files
-        self.log = Log(Runner())
-        self.dropped_tags: frozenset[str] = frozenset()
+        self.log = Log(Runner(), EVERY_TAG)
         self._reading = self._read()
 
     def read_on(self) -> float | None:
@@ -37,34 +33,28 @@ class OpenLog:
         for position in self._reading:
             if time.monotonic() > pause:
                 return min(position / size, 1)
-        require_requests(self.log.totals(Grain(), ()))
+        jobs.totals_of(self.log, jobs.Options())
         return None
 
     def _read(self) -> Iterator[int]:
-        tasks = plan(self.files)
-        while tasks:
-            done, position, kinds, most = [], 0, Kinds(), MOST_KINDS
-            for task in tasks:
-                scanner = Scanner(Tags(self.dropped_tags, all_but=True))
-                for read in scanner.read(task):
-                    yield position + read
-                    kinds |= scanner.summary.kinds
-                    if len(kinds) > most:
-                        if varied := _most_varied(kinds):
-                            self.log, self.dropped_tags = Log(Runner()), self.dropped_tags | varied
-                            yield from self._read()
-                            return
-                        most *= 2
-                done.append((task, scanner.piece, scanner.summary))
-                position += sum(span.size for span in task)
-            tasks = self.log.keep(done, self.files)
+        seen, most = set[bytes](), MOST_TAG_SETS
+        for position in self.log.read(self.files):
+            yield position
+            seen |= self.log.scanner.tag_sets if self.log.scanner else set()
+            if len(seen) > most:
+                if varied := _most_varied(seen):
+                    self.log = Log(Runner(), TagChoice(self.dropped_tags | varied, all_but=True))
+                    yield from self._read()
+                    return
+                most *= 2
 
-    def totals(self, rates: Rates | None, period: Period, tags: list[str]) -> Totals:
-        return self.log.totals(grain(rates, period, self.log.kinds.values()), tags)
+    @property
+    def dropped_tags(self) -> frozenset[str]:
+        return self.log.tags.names
 
     @property
     def tags(self) -> list[str]:
-        return sorted({name for kind in self.log.kinds.values() for name, _ in kind.tags})
+        return sorted(self.log.summary.tag_names)
 
 
 def text_at(file: Span, line: int) -> str:
@@ -82,10 +72,10 @@ def text_at(file: Span, line: int) -> str:
     return b"\n".join(texts).decode(errors="replace").strip()
 
 
-def _most_varied(kinds: Kinds) -> set[str]:
+def _most_varied(tag_sets: set[bytes]) -> set[str]:
     values: dict[str, set[str]] = defaultdict(set)
-    for kind in kinds.values():
-        for name, value in kind.tags:
+    for tags in tag_sets:
+        for name, value in unpack_tags(tags):
             values[name].add(value)
     most = max(map(len, values.values()), default=0)
     return {name for name, distinct in values.items() if 2 * len(distinct) > most > 20}

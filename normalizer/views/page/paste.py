@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import convert
 
-from normalizer.counting.paste import read_paste
 from normalizer.counting.placing import Choice
 from normalizer.errors import InputError
+from normalizer.pastes.paste import read_paste
 from normalizer.stored import to_stored
 from normalizer.views.answer import answer, answer_document, notice_of, requests_table
 from normalizer.views.document import Block, Notices

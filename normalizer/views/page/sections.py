@@ -4,31 +4,26 @@ from collections.abc import Callable
 
 from msgspec import convert
 
+from normalizer import jobs
 from normalizer.errors import InputError
 from normalizer.money.allocate import Basis
 from normalizer.money.period import Period, read_day, read_zone
 from normalizer.money.rates import Rates
-from normalizer.views.bills import allocate_log, compare_logs, reconcile_log
 from normalizer.views.document import Result
 from normalizer.views.html import render
 from normalizer.views.page.workspace import Workspace
-from normalizer.views.report import report_result
 
 Form = dict[str, str]
 
 
-def _period(form: Form) -> Period:
+def _options(rates: Rates | None, form: Form, *keys: str) -> jobs.Options:
     since, until, date = (read_day(form.get(name, "")) for name in ("since", "until", "date"))
-    return Period(read_zone(form.get("zone", "")), since, until, date)
-
-
-def _keys(form: Form, *names: str) -> list[str]:
-    return list(dict.fromkeys(key for name in names if (key := form.get(name))))
+    by = list(dict.fromkeys(key for name in keys if (key := form.get(name))))
+    return jobs.Options(by, rates, Period(read_zone(form.get("zone", "")), since, until, date))
 
 
 def _report(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
-    by, period = _keys(form, "by", "then_by"), _period(form)
-    return report_result(workspace.log.totals(rates, period, by), by, rates, period, charts=True)
+    return jobs.report(workspace.log.log, _options(rates, form, "by", "then_by"), charts=True)
 
 
 def _reconcile(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
@@ -36,26 +31,24 @@ def _reconcile(workspace: Workspace, rates: Rates | None, form: Form) -> Result 
         return None
     if isinstance(workspace.statement, InputError):
         raise InputError(str(workspace.statement))
-    return reconcile_log(workspace.log.log, workspace.statement, rates, _period(form))
+    return jobs.reconcile(workspace.log.log, workspace.statement, _options(rates, form))
 
 
 def _compare(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
-    by, period, split = _keys(form, "compare_by"), _period(form), read_day(form.get("split", ""))
+    options, split = _options(rates, form, "compare_by"), read_day(form.get("split", ""))
     if not split and not workspace.later:
         return None
     if split and workspace.later:
         raise InputError("A later log is loaded. Clear the date to compare the two logs.")
-    logs = [log.totals(rates, period, by) for log in workspace.logs]
-    return compare_logs(logs, split, by, rates, period)
+    return jobs.compare([opened.log for opened in workspace.logs], split, options)
 
 
 def _allocate(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
-    by, period = _keys(form, "allocate_by"), _period(form)
+    options = _options(rates, form, "allocate_by")
     if not form.get("amount", "").strip():
         return None
-    basis: Basis = convert(form.get("basis"), Basis)
-    return allocate_log(
-        workspace.log.totals(rates, period, by), form["amount"], by, basis, rates, period
+    return jobs.allocate(
+        workspace.log.log, form["amount"], convert(form.get("basis"), Basis), options
     )
 
 

@@ -57,6 +57,19 @@ def _span(name: str, parent: str | None, tokens: int) -> dict[str, Any]:
     return {"traceId": "t", "spanId": name, "parentSpanId": parent, "attributes": usage}
 
 
+def _cost_state(sent: int) -> dict[str, Any]:
+    counts = {"inputTokens": sent, "outputTokens": 50, "cacheReadInputTokens": 0}
+    return {"type": "cost-state", "sessionId": "s", "modelUsage": {"claude-x": counts}}
+
+
+_MESSAGE = {"id": "msg_a", "model": "claude-x", "stop_reason": "end_turn", "usage": _claude()}
+_TURN = {"type": "assistant", "isSidechain": False, "sessionId": "s", "message": _MESSAGE}
+_JOB = {"request_id": "job-a", "usage": _chat()}
+_LAST_CHUNK = {
+    "object": "chat.completion.chunk",
+    "model": "gpt-x",
+    "choices": [{"finish_reason": "stop"}],
+}
 _OTEL = {"gen_ai.usage.input_tokens": 100, "gen_ai.usage.output_tokens": 50}
 _PASS = {"type": "message", "input_tokens": 100, "output_tokens": 50}
 _BREAKDOWN = [{"modality": "TEXT", "tokenCount": 40}]
@@ -115,9 +128,19 @@ TRIGGERS: dict[str, tuple[Any, Any]] = {
         _stream(_claude(0, 30, **_split(30, 0)), _claude(0, 30)),
     ),
     "maybe-repeated": (_lines(_chat(), _chat()), _lines(_chat(), _chat(101, 50, 151))),
+    "maybe-distinct": (_lines(*[_JOB] * 3), _lines(*[_JOB] * 2)),
+    "not-added": (
+        {"usage": _chat(), "total_usage": _chat(300, 50, 350)},
+        {"usage": _chat(), "total_usage": _chat()},
+    ),
+    "unknown-line": (
+        _lines(_TURN, _TURN | {"type": "novel", "usage": _claude(1)}),
+        _lines(_TURN, _TURN | {"type": "user", "usage": _claude(1)}),
+    ),
+    "calls-missing": (_lines(_TURN, _cost_state(101)), _lines(_TURN, _cost_state(100))),
     "no-usage-sent": (
-        _lines({"id": "a", "object": "chat.completion.chunk"}, {"id": "b", "usage": _chat()}),
-        _lines({"id": "b", "object": "chat.completion.chunk"}, {"id": "b", "usage": _chat()}),
+        _lines(_LAST_CHUNK | {"id": "chatcmpl-a"}, {"id": "chatcmpl-b", "usage": _chat()}),
+        _lines(_LAST_CHUNK | {"id": "chatcmpl-b"}, {"id": "chatcmpl-b", "usage": _chat()}),
     ),
     "unreadable-time": (
         {"time": 12, "usage": _chat()},

@@ -7,12 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from normalizer.counting.explain import explanations
-from normalizer.counting.paste import read_paste
-from normalizer.counting.requests import NO_CHOICE
+from normalizer.counting.views import NO_CHOICE
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
 from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.pastes.explain import explanations
+from normalizer.pastes.paste import read_paste
+from normalizer.record import Kind
 from normalizer.views.answer import Answer, answer
 from normalizer.views.document import Document, Table
 from normalizer.views.examples import all_examples
@@ -144,7 +145,6 @@ def _refusal(text: str, words: str) -> str:
 
 def _reconciled(amount: str) -> str:
     """In millions: 20 fresh at 2, 50 read at 0.2, 10 written at 2.2 and 2 out at 10 come to 92."""
-    from normalizer.ledger.rows import Tags, kind_of
     from normalizer.ledger.totals import Cell, Share, Totals
     from normalizer.money.period import Period
     from normalizer.money.rate_sheet import read_rates
@@ -159,7 +159,12 @@ def _reconciled(amount: str) -> str:
     }
     [record] = read_paste(json.dumps({"model": "gpt-x", "usage": usage})).records
     first_of_september = 1_788_220_800
-    cell = Cell(kind_of(record, Tags()), first_of_september, 1, [Share("gpt-x", 0, record)])
+    cell = Cell(
+        Kind("openai", record.dialect, ("gpt-x",), cache_inside=True),
+        first_of_september,
+        1,
+        [Share("gpt-x", 0, record)],
+    )
     rates = read_rates("model,input,cache_read,cache_write,output\ngpt-x,2,0.2,2.2,10", "rates")
     statement = load_statement([("statement", f"date,amount\n2026-09,{amount}")])
     found = reconcile(lambda grain: Totals([cell]), [cell.kind], statement, rates, Period())

@@ -9,12 +9,13 @@ from typing import Any, BinaryIO, NoReturn
 import click
 from msgspec import to_builtins
 
+from normalizer import jobs
 from normalizer.counting.placing import Choice, Position
 from normalizer.errors import InputError
 from normalizer.ledger.runners import WorkerError, collect_garbage_seldom
 from normalizer.money.allocate import Basis
 from normalizer.views.document import Notice, Notices
-from normalizer.views.report import accounting, is_sound, log_notices, report_result
+from normalizer.views.report import accounting, is_sound, log_notices
 from normalizer.views.terminal.inputs import (
     FILE,
     by_option,
@@ -73,8 +74,8 @@ def explain(
     form: str,
 ) -> int:
     """Put a pasted usage object on one basis, with every wrong sum."""
-    from normalizer.counting.explain import explanations
-    from normalizer.counting.paste import read_paste
+    from normalizer.pastes.explain import explanations
+    from normalizer.pastes.paste import read_paste
     from normalizer.reading.paste import MAX_CHARACTERS
     from normalizer.reading.sheets import decode
     from normalizer.stored import to_stored
@@ -113,12 +114,12 @@ def explain(
 @output_option
 def records(paths: tuple[str, ...], form: str | None, output: Path | None) -> int:
     """Write each request once, as a normalized record with no money."""
-    from normalizer.ledger.records import records_of
     from normalizer.stored import to_stored
-    from normalizer.views.report import require_requests
 
-    with open_files(paths, output) as files, records_of(files) as (found, totals):
-        require_requests(totals)
+    with (
+        open_files(paths, output) as files,
+        jobs.records(files, needs_some=True) as (found, totals),
+    ):
         stored = map(to_stored, found)
         as_csv = form == "csv" or (not form and output and output.suffix.lower() == ".csv")
         lines = (f"{json_line(record)}\n" for record in stored)
@@ -133,8 +134,7 @@ def records(paths: tuple[str, ...], form: str | None, output: Path | None) -> in
 def report(by: list[str], **options: Any) -> int:
     """Total and price logs: files, folders, gzip, or standard input."""
     with open_job(options, by) as job:
-        [totals] = job.totals()
-    result = report_result(totals, job.by, job.rates, job.period, charts=job.form == "html")
+        result = jobs.report(job.logs[0], job.options, charts=job.form == "html")
     return deliver(result, job.form, job.output)
 
 
@@ -148,7 +148,7 @@ def rates(paths: tuple[str, ...], output: Path | None) -> int:
     if output and output.is_file():
         raise InputError(f"{output} exists, and may hold your rates. Name another file.")
     with open_job({"paths": paths, "output": output}) as job:
-        [totals] = job.totals()
+        totals = jobs.totals_of(job.logs[0], job.options)
     if not (table := blank_table(totals)):
         raise InputError("No request in this log names its model, so none can be priced.")
     write(csv_lines(table), output)
@@ -163,14 +163,13 @@ def rates(paths: tuple[str, ...], output: Path | None) -> int:
 def reconcile(statement: tuple[Path, ...], skus: Path | None, **options: Any) -> int:
     """Hold logs to a statement, and name the causes of any gap."""
     from normalizer.money.statements.load import load_statement
-    from normalizer.views.bills import reconcile_log
 
     theirs = load_statement(
         [(str(path), path.read_bytes()) for path in statement],
         (str(skus), skus.read_bytes()) if skus else None,
     )
     with open_job(options, not_logs=[*statement, *filter(None, [skus])]) as job:
-        result = reconcile_log(job.logs[0], theirs, job.rates, job.period)
+        result = jobs.reconcile(job.logs[0], theirs, job.options)
     return deliver(result, job.form, job.output)
 
 
@@ -181,13 +180,11 @@ def reconcile(statement: tuple[Path, ...], skus: Path | None, **options: Any) ->
 @log_options
 def compare(split: date | None, after: tuple[str, ...], by: list[str], **options: Any) -> int:
     """Say why the bill moved, across a date or between two logs."""
-    from normalizer.views.bills import compare_logs
-
     if bool(split) == bool(after) or not options["rates"]:
         raise click.UsageError("Give --rates, and either --split or --after.")
     with open_job(options, by, after) as job:
-        logs = job.totals()
-    return deliver(compare_logs(logs, split, job.by, job.rates, job.period), job.form, job.output)
+        result = jobs.compare(job.logs, split, job.options)
+    return deliver(result, job.form, job.output)
 
 
 @commands.command()
@@ -202,11 +199,8 @@ def compare(split: date | None, after: tuple[str, ...], by: list[str], **options
 @log_options
 def allocate(amount: str, by: list[str], basis: Basis, **options: Any) -> int:
     """Share a fixed cost among groups, to the cent."""
-    from normalizer.views.bills import allocate_log
-
     with open_job(options, by) as job:
-        [totals] = job.totals()
-    result = allocate_log(totals, amount, job.by, basis, job.rates, job.period)
+        result = jobs.allocate(job.logs[0], amount, basis, job.options)
     return deliver(result, job.form, job.output)
 
 

@@ -13,18 +13,13 @@ import click
 from msgspec import Struct
 from msgspec.structs import replace
 
+from normalizer import jobs
 from normalizer.errors import InputError
-from normalizer.ledger.log import TASK_BYTES, Log, read_log
-from normalizer.ledger.rows import Tags
+from normalizer.ledger.log import TASK_BYTES, Log
 from normalizer.ledger.runners import cores, local_runner
-from normalizer.ledger.scan import Scanner
-from normalizer.ledger.totals import Totals
-from normalizer.money.period import KEYS, Period, grain, read_day, read_zone
+from normalizer.money.period import KEYS, Period, read_day, read_zone
 from normalizer.money.rate_sheet import load_rates
-from normalizer.money.rates import Rates
 from normalizer.reading.files import Span, find_files
-from normalizer.reading.sheets import column_name
-from normalizer.views.report import require_requests
 from normalizer.views.terminal.output import progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -102,17 +97,9 @@ class Job(Struct):
     """What a command on logs was given."""
 
     logs: list[Log]
-    by: list[str]
-    rates: Rates | None
-    period: Period
+    options: jobs.Options
     form: str
     output: Path | None
-
-    def totals(self) -> list[Totals]:
-        found = [
-            log.totals(grain(self.rates, self.period, log.kinds.values())) for log in self.logs
-        ]
-        return [require_requests(totals) for totals in found]
 
 
 @contextmanager
@@ -144,13 +131,12 @@ def open_job(
 
             runner = stack.enter_context(cluster_runner(options["scheduler"]))
         else:
-            jobs = options.get("jobs") or min(cores(), size // TASK_BYTES)
-            runner = stack.enter_context(local_runner(jobs))
+            workers = options.get("jobs") or min(cores(), size // TASK_BYTES)
+            runner = stack.enter_context(local_runner(workers))
         with progress(size) as advance:
-            logs = [
-                read_log(files, [*by, *map(column_name, by)], runner, advance) for files in groups
-            ]
-        yield Job(logs, _known_keys(by, logs, groups[0]), rates, period, form, output)
+            logs = [jobs.read_log(files, by, runner, advance) for files in groups]
+        keys = jobs.known_keys(by, logs, groups[0])
+        yield Job(logs, jobs.Options(keys, rates, period), form, output)
 
 
 @contextmanager
@@ -177,21 +163,3 @@ def open_files(
         if output and output.resolve() in inputs:
             raise InputError(f"{output} is among the files to read. Write the result elsewhere.")
         yield [file for file in files if file.named or Path(file.path) not in skipped]
-
-
-def _known_keys(by: Sequence[str], logs: list[Log], files: list[Span]) -> list[str]:
-    kinds = [kind for log in logs for kind in log.kinds.values()]
-    found = {name for kind in kinds for name, _ in kind.tags}
-    # A table's headings become lower case.
-    by = [column_name(key) if column_name(key) in found and key not in found else key for key in by]
-    if kinds and (missing := [key for key in by if key not in KEYS and key not in found]):
-        # Only the wanted tags were kept, so look again at the start to name the others.
-        sample = Scanner(Tags(all_but=True))
-        for done in sample.read(files):
-            if done > 1 << 20:
-                break
-        tags = sorted({name for kind in sample.summary.kinds.values() for name, _ in kind.tags})
-        raise InputError(
-            f"No record has {missing[0]!r}. Group by any of: {', '.join([*KEYS, *tags])}."
-        )
-    return by

@@ -3,8 +3,8 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from normalizer.counting.paste import read_paste
-from normalizer.counting.requests import NO_CHOICE
+from normalizer.counting.views import NO_CHOICE
+from normalizer.pastes.paste import read_paste
 from normalizer.views.examples import all_examples
 from normalizer.views.share import fragment
 

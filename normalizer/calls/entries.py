@@ -1,0 +1,110 @@
+"""From a counted call to its entry, and from a merged entry back to a record."""
+
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from normalizer.calls.call import Call
+from normalizer.calls.tags import TagChoice
+from normalizer.calls.times import Local, moment_of
+from normalizer.counts import Counts
+from normalizer.findings import in_general
+from normalizer.formats.dialects.plain import PLAIN
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.sources.registry import RECORDS, SOURCES
+from normalizer.formats.sources.source import Line
+from normalizer.merging.entries import Entry, Form, Forms, pack_tags, unpack_tags
+from normalizer.record import Kind, Part, Usage
+
+_UNDECLARED = Line("call")
+
+
+def form_of(call: Call, record: Usage, is_local: bool) -> Form:
+    kind = Kind(
+        record.provider,
+        record.dialect,
+        tuple(part.model for part in record.parts) or (record.model,),
+        record.service_tier,
+        record.region,
+        (),
+        record.cache_inside,
+        record.reasoning_inside,
+        record.summed,
+        is_local,
+    )
+    source, line = call.source, call.line or _UNDECLARED
+    if call.stored:
+        agent = SOURCES.get(record.source or "", RECORDS).agent
+        namer = "app" if record.request_id else "nobody"
+        return Form(kind, "call", namer, RECORDS.name, record.source or "", agent)  # type: ignore[arg-type]
+    dialect = DIALECTS.get(record.dialect, PLAIN)
+    form = Form(kind, call.meaning, call.facts["namer"], combine=dialect.stream.combine)
+    if source is None:
+        return replace(form, meaning="copy") if dialect.repeats and call.meaning == "call" else form
+    return replace(
+        form,
+        source=source.name,
+        channel=line.channel,
+        agent=source.agent,
+        complete=line.complete,
+        forks_rename=source.forks_rename,
+    )
+
+
+def entry_of(call: Call, record: Usage, forms: Forms, tags: TagChoice, text: bytes = b"") -> Entry:
+    facts = call.facts
+    entry = Entry(*record.buckets, record.details, line=call.number, requests=record.requests)
+    entry.form = forms.number(form_of(call, record, type(call.time) is Local))
+    entry.tags = pack_tags(tag for tag in record.tags.items() if tag[0] in tags)
+    entry.problems = {problem.key: problem.tokens for problem in record.problems} or None
+    entry.parts = tuple(Counts(*part.buckets, part.details) for part in record.parts)
+    entry.id, entry.link, entry.time = facts.get("id"), facts.get("link"), call.time
+    if call.stored:
+        entry.id, entry.link = record.request_id, record.other_id
+        if record.timestamp:
+            entry.time = record.timestamp.timestamp() * (-1 if record.date_only else 1)
+    entry.session = facts.get("session")
+    entry.digest = 0 if entry.id else digest_of(text)
+    entry.family = family_of(facts.get("trace"), facts.get("span"), facts.get("parent"))
+    entry.own = sum(
+        int(n) for n in str(facts.get("own")).split("+") if n.isdecimal() and not n[15:]
+    )
+    return entry
+
+
+def digest_of(text: bytes) -> int:
+    return crc32(text.translate(None, b" \t\r\n"))
+
+
+def family_of(trace: object, span: object, parent: object) -> tuple[str, str, str | None] | None:
+    return (str(trace), str(span), str(parent) if parent else None) if trace and span else None
+
+
+def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
+    """A record, with all that merging has added to its entry."""
+    kind = forms[entry.form].kind
+    known = {problem.key for problem in record.problems}
+    record = replace(
+        record,
+        provider=kind.provider,
+        model=record.model if entry.parts else kind.models[0],
+        service_tier=kind.tier,
+        region=kind.region,
+        request_id=record.request_id or entry.id,
+        tags=dict(unpack_tags(entry.tags)),
+        requests=entry.requests,
+        problems=record.problems
+        + [
+            replace(in_general(key), tokens=n, arithmetic=f"{n:,} tokens" * bool(n))
+            for key, n in (entry.problems or {}).items()
+            if key not in known
+        ],
+    )
+    if record.buckets != entry.buckets:
+        record.take(entry)
+        record.headline, record.stated_cost = None, None
+        shares = zip(entry.parts, kind.models, strict=False)
+        record.parts = tuple(Part(*part.buckets, part.details, model) for part, model in shares)
+    if entry.time:
+        record.timestamp, record.date_only = moment_of(entry.time)
+    return record

@@ -1,0 +1,168 @@
+"""The events of a stream, where no id ties them together or each states only some fields."""
+
+from normalizer.calls.call import Call
+from normalizer.calls.facts import wrappers_id
+from normalizer.counting.gather import gather
+from normalizer.counting.views import View
+from normalizer.findings import finding
+from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.dialects.table import Dialect
+from normalizer.formats.paths import Node, holds
+from normalizer.merging.ids import is_proof, names_a_request
+
+UNFINISHED = [(sign, d) for d in DIALECTS.values() for sign in d.stream.unfinished]
+OVERLAID = [dialect for dialect in DIALECTS.values() if dialect.stream.combine == "overlay"]
+CUT_OFF = "The reply had not finished, so these counts may not be its last."
+_RENAMED = "This looks like the stream before it, under another id. Both are counted."
+_SPLIT = ("write_short", "cache_write_1h")
+
+
+def _unfinished(call: Call) -> Dialect | None:
+    """The dialect by whose sign the reply itself says that more is to come."""
+    node = call.envelopes[0].node if call.envelopes and not call.views[1:] else {}
+    return next((dialect for sign, dialect in UNFINISHED if holds(sign, node)), None)
+
+
+def _event(call: Call) -> tuple[Dialect, bool] | None:
+    """Its dialect and whether it is the first, if it is an event that others overlay."""
+    for dialect in OVERLAID:
+        for envelope in call.envelopes[:2]:
+            for sign in (dialect.stream.opens, dialect.stream.updates):
+                if holds(sign, envelope.node):
+                    return dialect, sign == dialect.stream.opens
+    return None
+
+
+def is_part_of_a_stream(call: Call) -> bool:
+    return bool(call.views and (call.meaning == "snapshot" or _unfinished(call) or _event(call)))
+
+
+class Streams:
+    def __init__(self) -> None:
+        self.has_held = False  # some call could not be read alone
+        self.run: Call | None = None  # snapshots without an id, which the next call may continue
+        self.snapshot: Call | None = None  # the last call, if it is a reply's unfinished one
+        self._overlaid: dict[str | None, Call] = {}
+
+    def whole(self, calls: list[Call]) -> list[Call]:
+        return [done for call in calls for done in self.take(call)] + self.finish()
+
+    def take(self, call: Call) -> list[Call]:
+        """The calls that this one completes."""
+        if event := call.views and _event(call):
+            self.has_held = True
+            return self._overlay(call, *event, wrappers_id(call))
+        if call.views and (dialect := _unfinished(call)):
+            call.meaning = "snapshot"
+            if dialect.stream.last_says_so:
+                call.problems.append(finding("cut-off", CUT_OFF))
+        done = []
+        if self.run and call.views and _continues(self.run, call):
+            call = _joined(self.run, call)
+        elif self.run:
+            done.append(self.run)
+        if self.snapshot and call.views and _grows_under_another_id(self.snapshot, call):
+            tokens = self.snapshot.counts.total
+            call.problems.append(finding("maybe-repeated", _RENAMED, f"{tokens:,} tokens", tokens))
+        self.run = None
+        self.snapshot = call if call.meaning == "snapshot" and not call.source else None
+        # Later rounds join the snapshots that an id ties together.
+        is_named = names_a_request(id_ := call.facts.get("id", "")) and is_proof(
+            id_, call.facts.get("namer", "app")
+        )
+        if call.meaning == "snapshot" and not (is_named or call.source):
+            self.run, self.has_held = call, True
+            return done
+        return [*done, call]
+
+    def finish(self) -> list[Call]:
+        """The streams that are still open."""
+        run, self.run = self.run, None
+        return [*map(self._close, list(self._overlaid)), *([run] if run else [])]
+
+    def _overlay(self, call: Call, dialect: Dialect, opens: bool, key: str | None) -> list[Call]:
+        if opens:
+            done = [self._close(key)] if key in self._overlaid else []
+            self._overlaid[key] = call
+            return done
+        if (stream := self._overlaid.get(key)) is None:
+            return [call]
+        for view in call.views:
+            if view.dialect.repeats:
+                stream.views.append(view)
+            else:
+                stream.earlier += [view] if stream.earlier else [stream.views[0], view]
+                stream.views[0] = View(dialect, _restated(stream, dialect, view.usage))
+        return []
+
+    def _close(self, key: str | None) -> Call:
+        stream = self._overlaid.pop(key)
+        stream.counted = None
+        if not stream.earlier and len(stream.views) == 1:
+            stream.meaning = "snapshot"
+            message = "The stream ends before its closing usage, so these counts are only a floor."
+            stream.problems.append(finding("cut-off", message))
+        elif not stream.counts.total_input:
+            message = (
+                "The stream gives its input as 0, which a gateway sends when it does not know."
+            )
+            stream.problems.append(finding("missing-count", message))
+        return stream
+
+
+def _continues(run: Call, call: Call) -> bool:
+    (sent, made), (now_sent, now_made) = run.sides, call.sides
+    ids = [one.facts.get("id") for one in (run, call)]
+    if all(map(names_a_request, ids)) and ids[0] != ids[1]:
+        return False
+    dialect = run.views[0].dialect
+    if dialect.stream.may_fall and dialect is call.views[0].dialect and call.meaning == "call":
+        return True
+    return not (run.counts.total and call.counts.total) or (
+        now_sent in (0, sent) and now_made >= made
+    )
+
+
+def _grows_under_another_id(earlier: Call, call: Call) -> bool:
+    is_renamed = earlier.facts.get("id") != call.facts.get("id") and not call.earlier
+    return is_renamed and 0 < earlier.sides[0] == call.sides[0] and earlier.sides[1] < call.sides[1]
+
+
+def _joined(run: Call, call: Call) -> Call:
+    if not call.counts.total:
+        return run
+    call.earlier = [*(run.earlier or run.views[:1]), call.views[0]] if run.counts.total else []
+    call.facts = run.facts | call.facts
+    if (
+        call.earlier
+        and call.meaning == "snapshot"
+        and not any(found.code == "cut-off" for found in call.problems)
+    ):
+        call.problems.append(finding("cut-off", CUT_OFF))
+    return call
+
+
+def _restated(stream: Call, dialect: Dialect, update: Node) -> Node:
+    """Counts can rise or fall, so each is overwritten, never summed."""
+
+    def keys(*roles: str) -> set[str]:
+        return {field.path.split(".")[0] for field in dialect.fields if field.role in roles}
+
+    news = {key: value for key, value in update.items() if value is not None}
+    # Gateways send 0 for "no news". No reply's whole input, or its output, falls to nothing.
+    for headline, *parts in (("input", "read", "write", *_SPLIT), ("output",)):
+        side = keys(headline, *parts)
+        if news.get(dialect.name_of(headline) or "") == 0 and not any(map(news.get, side)):
+            news = {key: value for key, value in news.items() if key not in side}
+    before = stream.views[0].usage
+    after = before | news
+    [write], [split] = keys("write"), keys(*_SPLIT)
+    if after.get(write) != before.get(write) and split not in news:
+        is_lost = after.pop(split, None) and after.get(write)
+        if is_lost and not gather(after, dialect, []).get("passes"):
+            message = (
+                "The write count changed after the stream had split it by lifetime, so the "
+                "lifetimes are unknown. All writes are taken as short-lived."
+            )
+            stream.problems.append(finding("stale-write-split", message))
+    return after

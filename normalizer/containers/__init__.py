@@ -1,1 +1,0 @@
-"""Plain objects to requests: wrappers, streams, transcripts and repeats."""

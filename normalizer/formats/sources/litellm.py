@@ -1,0 +1,30 @@
+"""LiteLLM's spend rows and its standard logging payload."""
+
+from normalizer.formats.sources.source import Line, Source
+
+LITELLM = Source(
+    name="litellm",
+    title="LiteLLM's spend rows and logging payload",
+    checked="litellm 1.115.1",
+    signs=(
+        *("spend cache_hit", "spend call_type", "spend custom_llm_provider"),
+        *("response_cost cache_hit", "response_cost call_type"),
+    ),
+    facts={
+        "id": "request_id|id",
+        "link": "litellm_call_id",
+        "time": "startTime|starttime|start_time",
+        "model": "model",
+        "provider": "custom_llm_provider",
+        "tier": "metadata/cost_breakdown/service_tier|cost_breakdown/service_tier",
+        "cost": "spend|response_cost",
+    },
+    tags="* metadata/*",
+    lines=(
+        Line("nothing", "cache_hit=true"),  # it answered from its own cache, and nobody billed
+        Line("nothing", "status=failure total_tokens=0"),
+        Line("call", "model", "metadata/usage_object"),
+        Line("call", "request_id", within=""),
+        Line("call", "id", within=""),
+    ),
+)

@@ -1,0 +1,124 @@
+"""From typed options to a result. The page, the command and the library all come here."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date
+
+from msgspec import Struct
+
+from normalizer.calls.tags import EVERY_TAG, TagChoice
+from normalizer.errors import InputError
+from normalizer.ledger.log import TASK_BYTES, Log
+from normalizer.ledger.records import records_of
+from normalizer.ledger.runners import Runner
+from normalizer.ledger.totals import Flag, Grain, Totals
+from normalizer.money.allocate import Basis
+from normalizer.money.period import KEYS, Period, grain
+from normalizer.money.rates import Rates
+from normalizer.money.statements.lines import Statement
+from normalizer.reading.files import Span
+from normalizer.reading.sheets import column_name
+from normalizer.record import Usage
+from normalizer.views.document import Result
+from normalizer.views.report import accounting, report_result
+
+
+class Options(Struct, frozen=True):
+    by: Sequence[str] = ()
+    rates: Rates | None = None
+    period: Period = Period()
+
+
+def read_log(
+    files: list[Span],
+    by: Iterable[str],
+    runner: Runner,
+    progress: Callable[[int], object] = lambda size: None,
+    size: int = TASK_BYTES,
+) -> Log:
+    """Keeps only the tags to group by, so that memory does not grow with the others."""
+    names = [key for key in by if key not in KEYS]
+    log, before = Log(runner, TagChoice(frozenset([*names, *map(column_name, names)]))), 0
+    for done in log.read(files, size):
+        progress(done - before)
+        before = done
+    return log
+
+
+def known_keys(by: Sequence[str], logs: list[Log], files: list[Span]) -> list[str]:
+    """The keys as the logs spell them. One that no record has is refused."""
+    found = {name for log in logs for name in log.summary.tag_names}
+    # A table's headings become lower case.
+    by = [column_name(key) if column_name(key) in found and key not in found else key for key in by]
+    missing = [key for key in by if key not in KEYS and key not in found]
+    if missing and any(log.kinds for log in logs):
+        sample, names = Log(Runner(), EVERY_TAG), set[str]()
+        for done in sample.read(files):
+            names |= sample.scanner.summary.tag_names if sample.scanner else set()
+            if done > 1 << 20:
+                break
+        keys = ", ".join([*KEYS, *sorted(names)])
+        raise InputError(f"No record has {missing[0]!r}. Group by any of: {keys}.")
+    return by
+
+
+def totals_of(log: Log, options: Options, fineness: Grain | None = None) -> Totals:
+    fineness = fineness or grain(options.rates, options.period, log.kinds)
+    totals = _with_requests(log.totals(fineness, options.by))
+    local = [cell for cell in totals.cells if cell.kind.local_time]
+    if local and options.period.zone is not UTC:
+        message = (
+            f"The time has no offset, and is taken as UTC. If it is already in "
+            f"{options.period.zone}, leave the zone out."
+        )
+        tokens = sum(share.counts.total for cell in local for share in cell.shares)
+        requests = sum(cell.requests for cell in local)
+        totals.flags.append(Flag("time-without-offset", "warning", message, requests, tokens, []))
+    return totals
+
+
+def _with_requests(totals: Totals) -> Totals:
+    if not totals.cells:
+        flags = (flag for flag in totals.flags[:3] if flag.places)
+        why = "".join(f" {flag.places[0]}: {flag.message}" for flag in flags)
+        raise InputError(f"No request with usage was found. {accounting(totals)}{why}")
+    return totals
+
+
+@contextmanager
+def records(files: list[Span], *, needs_some: bool) -> Iterator[tuple[Iterator[Usage], Totals]]:
+    with records_of(files) as (found, totals):
+        yield found, _with_requests(totals) if needs_some else totals
+
+
+def report(log: Log, options: Options, *, charts: bool) -> Result:
+    totals = totals_of(log, options)
+    return report_result(totals, list(options.by), options.rates, options.period, charts=charts)
+
+
+def reconcile(log: Log, statement: Statement, options: Options) -> Result:
+    from normalizer.money.reconcile.run import reconcile as hold
+    from normalizer.views.bills import reconcile_result
+
+    logs: list[Totals] = []
+
+    def tally(fineness: Grain) -> Totals:
+        logs[:] = [totals_of(log, options, fineness)]
+        return logs[0]
+
+    found = hold(tally, log.kinds, statement, options.rates, options.period)
+    return reconcile_result(found, logs, options.rates, options.period)
+
+
+def compare(logs: list[Log], split: date | None, options: Options) -> Result:
+    from normalizer.views.bills import compare_result
+
+    totals = [totals_of(log, options) for log in logs]
+    return compare_result(totals, split, list(options.by), options.rates, options.period)
+
+
+def allocate(log: Log, amount: str, basis: Basis, options: Options) -> Result:
+    from normalizer.views.bills import allocate_result
+
+    totals = totals_of(log, options)
+    return allocate_result(totals, amount, list(options.by), basis, options.rates, options.period)

@@ -1,0 +1,111 @@
+"""What the copies of one request come to. No order of files or choice of tags changes that."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from normalizer.counts import summed
+from normalizer.formats.providers import maker_of
+from normalizer.merging.entries import Entry, Forms, grouped, pack_tags, unpack_tags
+
+Lineage = dict[str, str]  # each session that goes on from another, and the first of its line
+
+
+def _sides(entry: Entry) -> tuple[int, int]:
+    sent = entry.input_fresh + entry.input_cache_read + entry.input_cache_write
+    return sent, entry.output_visible + entry.output_reasoning
+
+
+class Merge:
+    """The state of one merge: all that it has dropped, and in favour of what."""
+
+    def __init__(self, forms: Forms, lineage: Lineage) -> None:
+        self.forms, self.lineage = forms, lineage
+        self.dropped: list[Entry] = []
+        self.winners: dict[int, Entry | None] = {}  # by the `id()` of each dropped entry
+
+    def drop(self, entries: Iterable[Entry], winner: Entry | None = None) -> None:
+        for entry in entries:
+            self.dropped.append(entry)
+            self.winners[id(entry)] = winner
+
+    def standing(self, entries: list[Entry]) -> list[Entry]:
+        gone = self.winners
+        return [entry for entry in entries if id(entry) not in gone] if gone else entries
+
+    def root(self, entry: Entry) -> str | None:
+        return entry.session and self.lineage.get(entry.session, entry.session)
+
+    def join(self, copies: list[Entry]) -> Entry:
+        """Keep the copy that tells most, with whatever only the others know."""
+        first = copies[0]
+        if not copies[1:]:
+            return first
+        if self.forms[first.form].combine == "sum":
+            self._add_chunks(copies)
+        top = _sides(max(copies, key=self._standing))
+        copies = sorted(copies, key=self._rank, reverse=True)
+        # Of those that agree with it, another may split the counts more finely.
+        agreeing = [copy for copy in copies if _sides(copy) == top]
+        best = max(agreeing, key=lambda copy: (self._is_final(copy), self._fullness(copy)))
+        others = [copy for copy in copies if copy is not best]
+        is_growing = any(other.total and other.buckets != best.buckets for other in others)
+        if is_growing and not (self._is_final(best) or self.forms[best.form].source):
+            best.warn("cut-off", 0)
+        for other in others:
+            if other.form != best.form:
+                self.inherit(best, other)
+            best.id, best.link = best.id or other.id, best.link or other.link
+            best.session = best.session or other.session
+            if other.time and other.time > 0 and not 0 < (best.time or 0) <= other.time:
+                best.time = other.time
+            best.time = best.time or other.time
+        if any(other.tags != best.tags for other in others):
+            self.pool_tags(best, copies)
+        self.drop(others, best)
+        return best
+
+    def inherit(self, entry: Entry, other: Entry) -> None:
+        mine, theirs = self.forms[entry.form].kind, self.forms[other.form].kind
+        models = mine.models if mine.models[0] or entry.parts else theirs.models[:1]
+        is_special = mine.tier not in (None, "standard")
+        if mine != theirs:
+            self.forms.change(
+                entry,
+                models=models,
+                provider=mine.provider or theirs.provider or maker_of(models[0]),
+                tier=mine.tier if is_special else theirs.tier or mine.tier,
+                region=mine.region or theirs.region,
+            )
+
+    def pool_tags(self, entry: Entry, copies: list[Entry]) -> None:
+        """Each tag comes from the best copy that has it."""
+        pooled: dict[str, str] = {}
+        for equals in grouped(copies, self._rank):
+            for name, value in sorted(tag for copy in equals for tag in unpack_tags(copy.tags)):
+                pooled.setdefault(name, value)
+        entry.tags = pack_tags(pooled.items())
+
+    def _is_final(self, entry: Entry) -> bool:
+        return self.forms[entry.form].meaning != "snapshot"
+
+    def _standing(self, entry: Entry) -> tuple[int, ...]:
+        meaning, (sent, made) = self.forms[entry.form].meaning, _sides(entry)
+        return bool(sent or made), meaning != "snapshot", meaning != "replay", made, sent
+
+    def _fullness(self, entry: Entry) -> tuple[int, ...]:
+        details = entry.details
+        splits = entry.input_cache_read, entry.input_cache_write, entry.output_reasoning
+        return *splits, len(details), sum(details.values()), -len(entry.problems or ())
+
+    def _rank(self, entry: Entry) -> tuple[Any, ...]:
+        return self._standing(entry), self._fullness(entry), -abs(entry.time or 1e12), entry.form
+
+    def _add_chunks(self, copies: list[Entry]) -> None:
+        """Each file has all of a stream's differences, and perhaps their sum as well."""
+        for chunks in grouped(copies, lambda entry: entry.file):
+            largest = max(chunks, key=self._rank)
+            rest = [chunk for chunk in chunks if chunk is not largest]
+            is_repeated = all(chunk.buckets == largest.buckets for chunk in rest)
+            if not is_repeated and (more := summed(rest)).buckets != largest.buckets:
+                largest.details = dict(largest.details)
+                largest.add(more)

@@ -1,0 +1,112 @@
+"""The little that is kept of each statement of a request."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from hashlib import blake2b
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from normalizer.counts import Counts
+from normalizer.formats.sources.source import Meaning
+from normalizer.merging.ids import Namer
+from normalizer.record import Kind
+
+Tags = tuple[tuple[str, str], ...]
+pack = msgspec.msgpack.Encoder(enc_hook=float).encode
+unpack_tags = msgspec.msgpack.Decoder(Tags).decode
+NO_TAGS = pack(())
+
+
+class Form(Struct, frozen=True):
+    """What many entries have in common."""
+
+    kind: Kind
+    meaning: Meaning = "call"
+    namer: Namer = "nobody"
+    source: str = ""
+    channel: str = ""
+    agent: str = ""
+    combine: str = "last"  # as its dialect's streams do
+    complete: bool = False
+    forks_rename: bool = False
+
+    @property
+    def origin(self) -> tuple[str, str, Namer, bool]:
+        """Entries of one origin are written alike, so each call is there once."""
+        return self.source, self.channel, self.namer, self.meaning == "copy" and not self.source
+
+
+class Entry(Counts, array_like=True, omit_defaults=True, gc=False):
+    form: int = 0
+    id: str | None = None
+    time: float | None = None  # negated where only the day is known
+    file: int = 0
+    line: int = 0
+    tags: bytes = NO_TAGS
+    link: str | None = None  # a further id
+    session: str | None = None
+    digest: int = 0  # of the text of an entry that has no id
+    problems: dict[str, int] | None = None  # the tokens at stake, by each finding's key
+    family: tuple[str, str, str | None] | None = None  # its trace, its span and the span above
+    serial: int = 0  # its place among the records, where those are kept
+    parts: tuple[Counts, ...] = ()
+    requests: int = 1
+    own: int = 0  # of a running total: the input that its own run added
+
+    def warn(self, code: str, tokens: int) -> None:
+        problems = self.problems or {}
+        self.problems = problems | {code: max(problems.get(code, 0), tokens)}
+
+
+class Forms(dict[int, Form]):
+    """Forms by a number that every process works out alike."""
+
+    def number(self, form: Form) -> int:
+        number = int.from_bytes(blake2b(pack(form), digest_size=7).digest())
+        self[number] = form
+        return number
+
+    def change(self, entry: Entry, **changes: object) -> None:
+        """Give an entry other values for some fields of its form, or of its kind."""
+        form = self[entry.form]
+        of_kind = {name: changes.pop(name) for name in [*changes] if hasattr(form.kind, name)}
+        if (changed := replace(form, kind=replace(form.kind, **of_kind), **changes)) != form:
+            entry.form = self.number(changed)
+
+    def model(self, entry: Entry) -> str | None:
+        return self[entry.form].kind.models[0]
+
+    @property
+    def are_mixed(self) -> bool:
+        """Whether entries with different ids may still be one request."""
+        stated = [form for form in self.values() if form.meaning not in ("running", "context")]
+        return len({form.origin for form in stated}) > 1 or any(f.forks_rename for f in stated)
+
+
+def grouped(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
+    groups: dict[Hashable, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(key(entry), []).append(entry)
+    return list(groups.values())
+
+
+def sharing(entries: list[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
+    """The groups of two or more. Usually there are none, which is quick to see."""
+    keys = list(map(key, entries))
+    if len(set(keys)) == len(keys):
+        return []
+    groups: dict[Hashable, list[Entry]] = {one: [] for one, n in Counter(keys).items() if n > 1}
+    for one, entry in zip(keys, entries, strict=True):
+        if one in groups:
+            groups[one].append(entry)
+    return list(groups.values())
+
+
+def in_order(entry: Entry) -> tuple[float, int, int]:
+    return abs(entry.time or 0), entry.line, entry.form
+
+
+def pack_tags(tags: Iterable[tuple[str, str]]) -> bytes:
+    return pack(sorted(tags))

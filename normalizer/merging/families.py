@@ -1,0 +1,78 @@
+"""The first round: spans that only repeat the calls below them."""
+
+from normalizer.counts import Counts, summed
+from normalizer.merging.copies import Merge
+from normalizer.merging.entries import NO_TAGS, Entry, grouped
+
+
+def by_family(entries: list[Entry], merge: Merge) -> list[Entry]:
+    for trace in grouped(entries, lambda entry: entry.family and entry.family[0]):
+        if trace[1:]:
+            _settle(trace, merge)
+    forms = merge.forms
+    calls = [entry for entry in merge.standing(entries) if forms[entry.form].meaning != "context"]
+    for entry in calls:
+        entry.family = None
+        if forms[entry.form].meaning == "sum":
+            forms.change(entry, meaning="call")
+    return calls
+
+
+def _settle(trace: list[Entry], merge: Merge) -> None:
+    spans: dict[str, list[Entry]] = {}
+    parents: dict[str, str | None] = {}
+    for entry in trace:
+        assert entry.family
+        _, span, parents[span] = entry.family
+        spans.setdefault(span, []).append(entry)
+    children: dict[str | None, list[str]] = {}
+    for span, parent in parents.items():
+        children.setdefault(parent if parent in spans else None, []).append(span)
+    downward = list(children.get(None, ()))
+    for span in downward:
+        downward += children.get(span, ())
+    below: dict[str, list[Entry]] = {}
+    for span in reversed(downward):
+        calls = [call for child in children.get(span, ()) for call in below.pop(child)]
+        # A span that was exported twice must not count twice against its parent.
+        for copies in grouped(spans[span], lambda entry: (entry.id, entry.buckets)):
+            is_one = len({(copy.file, copy.line) for copy in copies}) == len(copies)
+            for parent_entry in [merge.join(copies)] if is_one else copies:
+                calls = _beneath(parent_entry, calls, below=span in children, merge=merge)
+        below[span] = calls
+
+
+def _beneath(parent: Entry, calls: list[Entry], below: bool, merge: Merge) -> list[Entry]:
+    """The calls that stand, of a span and all below it."""
+    forms = merge.forms
+    form, model = forms[parent.form], forms.model(parent)
+    for call in calls if model and below else ():
+        if not forms.model(call):
+            merge.inherit(call, parent)
+    if form.meaning == "context":
+        return calls
+    if not below or not (whole := summed(calls)).total:
+        return [*calls, parent]
+    alike = [call for call in calls if not model or forms.model(call) == model]
+    twins = [call for call in alike if parent.is_sum_of(call)]
+    if twins and form.meaning != "sum":
+        return [call for call in calls if call is not twins[-1]] + [merge.join([twins[-1], parent])]
+    if form.meaning == "sum" or parent.is_sum_of(whole) or parent.is_sum_of(summed(alike)):
+        return _without(parent, calls, parent.less(whole), merge)
+    if alike and not any(parent.id and parent.id == call.id for call in alike):
+        parent.warn("maybe-repeated", min(parent.total, summed(alike).total))
+    return [*calls, parent]
+
+
+def _without(total: Entry, calls: list[Entry], missing: Counts, merge: Merge) -> list[Entry]:
+    for call in calls if total.tags != NO_TAGS else ():
+        merge.pool_tags(call, [call, total])
+    if missing.total and merge.forms[total.form].complete:
+        total.take(missing)
+        if len({merge.forms.model(call) for call in calls}) == 1:
+            merge.inherit(total, calls[0])
+        return [*calls, total]
+    if (tokens := total.total - summed(calls).total) > 0:
+        calls[0].warn("calls-missing", tokens)
+    merge.drop([total])
+    return calls

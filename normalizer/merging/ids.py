@@ -1,0 +1,37 @@
+"""How much an id proves."""
+
+import re
+from typing import Literal
+
+from normalizer.formats.providers import ID_PREFIXES
+
+# Who gave an entry its id. An agent's or a framework's is for one call. A "mark" is a point in a
+# session's running total.
+Namer = Literal["reply", "program", "mark", "app", "nobody"]
+
+LONGEST_SHORT = 12
+_SHORT = re.compile(r"\d{1,6}|chatcmpl-\d{1,3}")  # a row's number, or one of Ollama's thousand
+_PLACEHOLDER = re.compile(
+    r"unknown|none|null|undefined|n/a|[-?0]|(\w+[-_])?(<.*>|\[.*\]|x{3,}|\*+|\.\.\.|…|redacted)",
+    re.IGNORECASE,
+)
+
+
+def names_a_request(id_: str | None) -> bool:
+    return bool(id_) and not _PLACEHOLDER.fullmatch(id_ or "")
+
+
+def is_short(id_: str) -> bool:
+    """Whether two calls could have drawn it by chance."""
+    return bool(_SHORT.fullmatch(id_))
+
+
+def is_providers(id_: str) -> bool:
+    return id_.startswith(ID_PREFIXES) and not is_short(id_) and names_a_request(id_)
+
+
+def is_proof(id_: str, namer: Namer) -> bool:
+    """Whether entries that share it are one call, whatever their times."""
+    if namer == "reply" and len(id_) > LONGEST_SHORT:
+        return True
+    return namer in ("program", "mark") or is_providers(id_)

@@ -1,0 +1,197 @@
+"""The third round: entries of one size that no id proves to be one call."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from itertools import pairwise
+from math import inf
+from operator import attrgetter
+
+from normalizer.counts import BUCKETS
+from normalizer.merging.copies import Merge
+from normalizer.merging.entries import Entry, grouped, in_order, sharing
+from normalizer.merging.ids import is_proof, is_providers, is_short, names_a_request
+
+SECONDS = 5  # between two lines about one call
+AGENT_SECONDS = 600  # an agent's outputs date a call by its start or by its end
+
+_size = attrgetter(*BUCKETS)
+_moment = attrgetter("time", "id", "form", *BUCKETS)
+
+
+def by_size(entries: list[Entry], merge: Merge) -> list[Entry]:
+    """`entries` holds all that have the same input as any of them."""
+    forms = merge.forms
+    stated = [entry for entry in entries if entry.input_fresh or entry.total]
+    if any(form.meaning == "running" for form in forms.values()):
+        stated = [entry for entry in stated if forms[entry.form].meaning != "running"]
+    unproved = [e for e in stated if not (e.id and is_proof(e.id, forms[e.form].namer))]
+    _simultaneous([entry for entry in unproved if entry.time], merge)
+    _adjacent([entry for entry in unproved if not (entry.time or entry.id)])
+    _under_one_id(merge.standing([entry for entry in unproved if entry.id]), merge)
+    if forms.are_mixed:
+        inputs = sharing(merge.standing(stated), attrgetter("total_input"))
+        for same in inputs:
+            _across_origins(same, merge)
+    return merge.standing(entries)
+
+
+def _tick(entry: Entry) -> float:
+    """How finely its time is given."""
+    time = entry.time or 0.0
+    if time < 0 or time.is_integer():
+        return 86_400 if time < 0 else 1
+    return 1e-3 if round(time, 3) == time else 1e-6
+
+
+def _simultaneous(entries: list[Entry], merge: Merge) -> None:
+    """Equal entries at one moment, as where a log was rotated and its copy kept."""
+    if not (moments := sharing(entries, _moment)):
+        return
+    # Calls of one size that nearly coincide show how often chance makes them coincide.
+    by_chance = 0.0
+    for same in sharing(entries, _size):
+        times = sorted({abs(entry.time or 0) for entry in same})
+        by_chance += min(map(_tick, same)) * sum(1 / (b - a) for a, b in pairwise(times))
+    seen = Counter(frozenset(entry.file for entry in twins) for twins in moments)
+    for twins in moments:
+        found = seen[frozenset(entry.file for entry in twins)]
+        is_no_chance = by_chance < found / 20 * 0.002 ** (1 / found)  # once in 10,000, or rarer
+        is_fine = _tick(twins[0]) < 1
+        texts = grouped(twins, attrgetter("digest"))
+        for same in texts if is_no_chance and (is_fine or twins[0].id) else ():
+            files = grouped(same, attrgetter("file"))
+            for turn in range(max(map(len, files))):
+                merge.join([file[turn] for file in files if file[turn:]])
+        if not names_a_request(twins[0].id):
+            for same in [twins] if is_no_chance else texts if is_fine else ():
+                _warn_of_repeats(merge.standing(same))
+
+
+def _adjacent(entries: list[Entry]) -> None:
+    """Without a time, only a size that stands on one line of each file, or on the next, tells."""
+    for same in sharing(entries, _size):
+        lines = [entry.line for entry in same]
+        if max(lines) - min(lines) <= 1:
+            _warn_of_repeats(same)
+
+
+def _warn_of_repeats(entries: list[Entry]) -> None:
+    if len({(entry.file, entry.line) for entry in entries}) > 1:
+        for entry in sorted(entries, key=in_order)[1:]:
+            entry.warn("maybe-repeated", entry.total)
+
+
+def _under_one_id(entries: list[Entry], merge: Merge) -> None:
+    """An app's id may name a job, and a short one may be drawn again."""
+    forms = merge.forms
+    shared = [same for same in sharing(entries, attrgetter("id")) if names_a_request(same[0].id)]
+    sizes = Counter(map(_size, entries)) if shared else Counter()
+    for job in shared:
+        for alike in grouped(job, lambda entry: (entry.total_input, forms.model(entry))):
+            finished = [entry for entry in alike if forms[entry.form].meaning != "snapshot"]
+            for near in _close_in_time(finished):
+                for same in grouped(near, attrgetter("total_output")):
+                    is_common = is_short(same[0].id or "") and sizes[_size(same[0])] > len(same)
+                    if same[1:]:
+                        _one_or_several(same, is_common, merge)
+                if len(calls := merge.standing(near)) == 2 and not is_short(near[0].id or ""):
+                    smaller = min(calls, key=attrgetter("total"))  # it may be a snapshot
+                    smaller.warn("maybe-repeated", smaller.total)
+            snapshots = [entry for entry in alike if forms[entry.form].meaning == "snapshot"]
+            if snapshots:
+                merge.join(snapshots + sorted(merge.standing(finished), key=in_order)[:1])
+
+
+def _close_in_time(entries: list[Entry]) -> Iterator[list[Entry]]:
+    near: list[Entry] = []
+    for entry in sorted(entries, key=in_order):
+        if near and _gap(entry, near[-1]) > SECONDS:
+            yield near
+            near = []
+        near.append(entry)
+    yield near
+
+
+def _one_or_several(same: list[Entry], is_common: bool, merge: Merge) -> None:
+    """Entries with one id and equal counts, each within seconds of the last."""
+    files = grouped(same, lambda entry: (entry.file, entry.form))
+    is_a_series = any(len({entry.time for entry in file}) > 2 for file in files)
+    was_kept_apart = any("maybe-repeated" in (entry.problems or ()) for entry in same)
+    if is_common or is_a_series or was_kept_apart or _gap(same[-1], same[0]) > SECONDS:
+        if not was_kept_apart:
+            _warn_of_repeats(same)
+        return
+    call = merge.join(same)
+    if (most := max(map(len, files))) > 2:
+        call.warn("maybe-distinct", (most - 1) * call.total)
+
+
+def _gap(one: Entry, other: Entry) -> float:
+    """In whole seconds, which is all that a saved record keeps."""
+    if not (one.time and other.time):
+        return 0
+    return abs(int(one.time)) - abs(int(other.time))
+
+
+def _across_origins(entries: list[Entry], merge: Merge) -> None:
+    """One call in two outputs, or on two kinds of line. All of `entries` have one input."""
+    forms = merge.forms
+
+    def name(entry: Entry) -> str | None:
+        is_proved = entry.id and is_proof(entry.id, forms[entry.form].namer)
+        found = entry.link if entry.link and (is_proved or is_providers(entry.link)) else entry.id
+        return found if names_a_request(found) else None
+
+    for linked in sharing([entry for entry in entries if name(entry)], name):
+        if is_providers(name(linked[0]) or ""):
+            _pair(linked, inf, merge, merge.join)
+            continue
+        for same in sharing(linked, attrgetter("total_output")):
+            if all(forms[entry.form].forks_rename for entry in same):
+                merge.join(same)
+            else:
+                _pair(same, SECONDS, merge, merge.join)
+
+    def agent(entry: Entry) -> Hashable:
+        return forms[entry.form].agent or id(entry), entry.output_visible
+
+    def settle(pair: list[Entry]) -> Entry:
+        one, other = pair
+        is_next = one.file == other.file and abs(one.line - other.line) <= 1
+        if is_next and any(forms[e.form].meaning == "copy" for e in pair):
+            return merge.join(pair)
+        if (one.time and other.time) or is_next:
+            other.warn("maybe-repeated", other.total)
+        return one
+
+    for same in sharing(merge.standing(entries), agent):
+        _pair(same, AGENT_SECONDS, merge, merge.join)
+    for same in sharing(merge.standing(entries), attrgetter("total_output")):
+        _pair(same, SECONDS, merge, settle)
+
+
+def _pair(
+    entries: list[Entry], seconds: float, merge: Merge, settle: Callable[[list[Entry]], Entry]
+) -> None:
+    """Match each origin's entries with the earlier origins', one to one and in order of time."""
+    forms = merge.forms
+    origins = grouped(entries, lambda entry: forms[entry.form].origin)
+    known, *later = sorted(origins, key=lambda same: forms[same[0].form].origin)
+    for others in later:
+        ones, others, known = sorted(known, key=in_order), sorted(others, key=in_order), []
+        while ones and others:
+            gap = _gap(ones[-1], others[-1])
+            if abs(gap) <= seconds and _may_be_one(ones[-1], others[-1], merge):
+                known.append(settle([ones.pop(), others.pop()]))
+            else:
+                known.append((ones if gap > 0 else others).pop())
+        known += ones + others
+
+
+def _may_be_one(one: Entry, other: Entry, merge: Merge) -> bool:
+    """Not if a provider gave each an id of the same sort."""
+    mine, theirs = (
+        {id_[:4]: id_ for id_ in (entry.link, entry.id) if id_ and is_providers(id_)}
+        for entry in (one, other)
+    )
+    return all(theirs.get(sort, id_) == id_ for sort, id_ in mine.items())

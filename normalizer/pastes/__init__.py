@@ -1,0 +1,1 @@
+"""Pasted text to records, and what would explain another number."""

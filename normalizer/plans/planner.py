@@ -1,0 +1,187 @@
+"""Making plans from lines that the ordinary reader has just read, as often as that pays."""
+
+import re
+from collections import Counter as Tally
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from copy import copy
+from typing import Any
+
+from normalizer.calls.call import Call
+from normalizer.calls.facts import provider_in
+from normalizer.calls.reader import Reader
+from normalizer.calls.tags import TagChoice
+from normalizer.counting.views import count_views
+from normalizer.errors import InputError
+from normalizer.formats.paths import KeyPath, Node, at, opened
+from normalizer.formats.providers import maker_of
+from normalizer.formats.sources.source import Source
+from normalizer.plans.counters import DIGITS, Counter, Outcome, Trace
+from normalizer.plans.needs import UnplannableError, members_of, needs_of
+from normalizer.plans.plan import Plan, decode, encode
+from normalizer.plans.projection import Projection
+
+MISSES = (LookupError, ValueError, TypeError, RecursionError)
+# In place of a plan: the line is declared to hold no call, or holds none unless its text may.
+NOTHING, NOTHING_KNOWN = "nothing", "nothing known"
+Table = dict[Hashable, Plan | str]
+
+MOST_PLANS = 5_000
+# In ordinary readings: how many pass before the first plan, and what planning may then spend.
+PATIENCE, _FIRST_CREDIT = 20, 3_000
+_STUDY, _COMPILE = 4, 40
+_PER_MISS, _PER_HIT = 0.2, 0.005
+_VARYING = ("session", "project", "parent_session")
+
+
+def _no_plans(text: bytes) -> Any:
+    raise LookupError
+
+
+class Planner:
+    """The plans for files of one owner. `provider` is the user's word."""
+
+    def __init__(
+        self, owner: Source | None, choice: TagChoice, provider: str | None = None
+    ) -> None:
+        self.owner, self.choice, self.provider = owner, choice, provider
+        is_all_declared = (
+            owner and "*" not in owner.tags and all(x.within is None for x in owner.lines)
+        )
+        self.projection = Projection(is_closed=not is_all_declared)
+        # One value, so that no thread meets a new key function with an old table.
+        self.current: tuple[
+            Callable[[bytes], Any], Callable[[Any], Hashable], dict[Hashable, Table]
+        ]
+        self.current = _no_plans, id, {}
+        self.hits = 0
+        self._counters: dict[Hashable, dict[bytes, Counter]] = {}
+        self._failures: Tally[Hashable] = Tally()
+        self._credit, self._patience = float(_FIRST_CREDIT), PATIENCE
+        self._plans = self._wait = 0  # compiling loses the plans, so it waits for as many misses
+
+    def ready(
+        self, reader: Reader
+    ) -> tuple[Callable[[bytes], Any], Callable[[Any], Hashable], Table]:
+        """The decoder, the key and the plans that hold for the reader's next line."""
+        decode_line, key_of, tables = self.current
+        if reader.streams.snapshot:
+            return _no_plans, key_of, {}
+        context = tuple(fact for fact in reader.context.items() if fact[0] not in _VARYING)
+        return decode_line, key_of, tables.setdefault(context, {})
+
+    def study(self, text: bytes, line: Any, reader: Reader, done: list[Call]) -> None:
+        """`done` is what the reader has just made of the line."""
+        self._credit += _PER_MISS + _PER_HIT * self.hits
+        self.hits = 0
+        if self._patience:
+            self._patience -= 1
+        elif self._credit > 0 and isinstance(line, dict) and _is_routine(reader, done):
+            key = self._key(text)
+            self._failures[key] += 1
+            if key is None or not self._failures[key] & (self._failures[key] - 1):
+                self._credit -= _STUDY
+                with suppress(UnplannableError, InputError, *MISSES):
+                    self._learn(text, line, reader, done[0] if done else None)
+                    del self._failures[key]
+
+    def _key(self, text: bytes) -> Hashable:
+        with suppress(*MISSES):
+            return (
+                None if self.projection.is_stale else hash(self.current[1](self.current[0](text)))
+            )
+        return None
+
+    def _learn(self, text: bytes, line: Node, reader: Reader, call: Call | None) -> None:
+        projection = self.projection
+        for path, use in list(needs_of(line, reader, call)):
+            projection.want(line, path, use)
+        if projection.is_closed:
+            projection.admit(line)
+        if projection.is_stale:
+            self._wait -= 1
+            if self._wait > 0:
+                return
+            self.current = *projection.compiled(), {}
+            self._credit -= _COMPILE
+            self._wait, self._plans = self._plans, 0
+            self._failures.clear()
+        decode_line, key_of, table = self.ready(reader)
+        key = key_of(example := decode_line(text))
+        if key not in table and self._plans < MOST_PLANS:
+            table[key] = self._plan(example, reader, call)
+            self._plans += 1
+        if call and isinstance(plan := table[key], Plan):
+            with suppress(LookupError):
+                plan.count(example)
+                raise UnplannableError  # it missed for some other reason
+            self._add_branch(plan, example, line, reader)
+
+    def _plan(self, example: Any, reader: Reader, call: Call | None) -> Plan | str:
+        projection = self.projection
+        is_owners = bool(reader.used) and reader.used[0][0] is self.owner
+        if call is None:
+            is_declared = any(line and line.meaning == "nothing" for _, line, _ in reader.used)
+            return NOTHING if is_declared and (projection.is_closed or is_owners) else NOTHING_KNOWN
+        if not projection.is_closed and not (
+            is_owners and call.line and all(projection.slot_at(p).is_raw for p in members_of(call))
+        ):
+            raise UnplannableError
+        plan = Plan(call, example, projection, self.choice)
+        shapes = [one.shape.dialects for one in call.envelopes if one.shape.dialects]
+        views = [
+            (v.hints, *(v.at if isinstance(v.at, dict) else ()), *v.siblings) for v in call.views
+        ]
+        like = (*views, *shapes, call.facts.get("provider"), maker_of(call.facts.get("model")))
+        plan.counters = self._counters.setdefault((like, plan if call.views[1:] else None), {})
+        return plan
+
+    def _add_branch(self, plan: Plan, example: Any, line: Node, reader: Reader) -> None:
+        """Read the line again, with numbers that record how they are used."""
+        text = encode(plan.members(example))
+        if plan.may_hold_more(example) or re.search(rb"(^|[:,[])\s*-", text):
+            raise UnplannableError
+        trace, paths = Trace(), plan.member_paths
+        members = trace.wrap(decode(text), ())
+        for path, member in zip(paths, members if paths[1:] else [members], strict=True):
+            line = _with(line, path, member)
+        again = Reader(self.owner, reader.file, reader.model)
+        again.context = reader.context
+        [call] = again.read(line)
+        if set(members_of(call)) != set(paths):
+            raise UnplannableError
+        model = call.facts.get("model")
+        record = count_views(call.views, model, provider_in(call.facts), self.provider)
+        if record.model != model:
+            raise UnplannableError
+        view = next((n for n, view in enumerate(call.views) if view.usage is record.raw), None)
+        counter = plan.counters.setdefault(text.translate(None, DIGITS), Counter())
+        counter.add(trace, Outcome(record, view))
+
+
+def _is_routine(reader: Reader, done: list[Call]) -> bool:
+    """At most one call, which no other line bears on."""
+    if reader.aside or reader.streams.snapshot or done != reader.found or done[1:]:
+        return False
+    if not done:
+        return all(not path and not (x and x.meaning == "context") for _, x, path in reader.used)
+    [call] = done
+    line = call.line
+    return (
+        bool(call.views)
+        and not (call.sum or call.running or call.earlier)
+        and call.meaning in (("call", "copy", "replay", "snapshot") if call.source else ("call",))
+        and not (line and (line.topic or line.since_last or line.each))
+        and "parent_session" not in call.paths
+        and all(call.paths.values())
+        and all(problem.code in ("lower-bound", "cut-off") for problem in call.problems)
+    )
+
+
+def _with(node: Any, path: KeyPath, value: Any) -> Any:
+    """A copy that has another value at one path."""
+    if not path:
+        return value
+    node = copy(opened(node))
+    node[path[0]] = _with(at(node, path[:1]), path[1:], value)
+    return node
