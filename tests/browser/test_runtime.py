@@ -20,6 +20,7 @@ NOT_FOR_THE_PAGE = (
     "rich",
     "dask",
     "distributed",
+    "http.server",
     "multiprocessing",
     "concurrent.futures.process",
     "normalizer",

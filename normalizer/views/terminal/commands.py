@@ -228,6 +228,34 @@ def example(folder: Path) -> int:
     return 0
 
 
+@commands.command("stand-in")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8400,
+    show_default=True,
+    help="0: any free one.",
+)
+@click.option("-o", "--output", metavar="FILE", required=True, help="Gets a line for each call.")
+def stand_in(port: int, output: str) -> int:
+    """Serve made-up LLM replies on loopback, and log what they were billed."""
+    import signal
+    import time
+    from contextlib import suppress
+
+    from normalizer.stand_in.server import StandIn
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with StandIn(output, port) as server, suppress(KeyboardInterrupt):
+        click.echo(f"Serving {server.url} (Ctrl-C stops it). Use a made-up API key, and:")
+        for name, url in server.settings.items():
+            click.echo(f"export {name}={url}")
+        while True:
+            time.sleep(3600)
+    click.echo(f"Calls billed to {printable(output)}: {server.calls:,}.", err=True)
+    return 0
+
+
 @commands.command("self-test")
 @click.option("--all", "every", is_flag=True, help="List every check, not only those that fail.")
 def self_test(every: bool) -> int:

@@ -1,0 +1,1 @@
+"""A server on loopback that answers as the vendors do, and writes down what it billed."""
