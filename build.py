@@ -45,6 +45,11 @@ def bench(names: list[str]) -> None:
     run_all([[str(scripts[name])] for name in names or scripts])
 
 
+def lab(names: list[str], save: bool) -> None:
+    environment.prepare("build")
+    run_all([["-m", "tools.lab", *names, *["--save"] * save]])
+
+
 def run_all(commands: list[list[str]]) -> None:
     """Run every command, so that one failure does not hide the next."""
     failed = []
@@ -67,6 +72,9 @@ def main() -> None:
     commands.add_parser("test", help="lint, types and every test, the browsers' included")
     benching = commands.add_parser("bench", help="run scripts in tests/benchmarks/")
     benching.add_argument("names", nargs="*", metavar="NAME", help="default: all of them")
+    running = commands.add_parser("lab", help="run real programs against the stand-in")
+    running.add_argument("names", nargs="*", metavar="NAME", help="default: all of them")
+    running.add_argument("--save", action="store_true", help="renew tests/programs/")
     arguments = parser.parse_args()
     try:
         if arguments.command == "serve":
@@ -75,6 +83,8 @@ def main() -> None:
             test()
         elif arguments.command == "bench":
             bench(arguments.names)
+        elif arguments.command == "lab":
+            lab(arguments.names, arguments.save)
         else:
             build()
     except (SetupError, subprocess.CalledProcessError) as error:

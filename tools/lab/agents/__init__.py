@@ -1,0 +1,1 @@
+"""The coding agents. Each file has a `run` that sets one up and drives its command."""

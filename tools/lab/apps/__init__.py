@@ -1,0 +1,1 @@
+"""Small apps, each run by the Python that has its library. They write into their folder."""
