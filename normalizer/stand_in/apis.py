@@ -101,15 +101,14 @@ APIS = (
     ),
 )
 
-_MODEL = {"id": "stand-in", "type": "model", "object": "model", "display_name": "Stand-in"}
-_MODEL_FACTS = {"created": 0, "created_at": "1970-01-01T00:00:00Z", "owned_by": "llm-usage"}
+# All three vendors list their models at one path, so this has the keys of each.
+_MODEL = {"id": "stand-in", "name": "models/stand-in", "type": "model", "object": "model"}
 # Requests that cost nothing, by their method and the end of their path.
 FREE: dict[tuple[str, str], Json] = {
     ("POST", "/messages/count_tokens"): {"input_tokens": 1_000},
     ("POST", "/responses/input_tokens"): {"object": "response.input_tokens", "input_tokens": 1_000},
     ("POST", ":countTokens"): {"totalTokens": 1_000},
-    ("GET", "/v1beta/models"): {"models": [{"name": "models/stand-in"}]},
-    ("GET", "/models"): {"object": "list", "data": [_MODEL | _MODEL_FACTS], "has_more": False},
+    ("GET", "/models"): {"object": "list", "data": [_MODEL], "models": [_MODEL], "has_more": False},
 }
 
 

@@ -18,7 +18,7 @@ def counts_for(number: int, dialect: str) -> Counts:
     def moving(least: int, width: int) -> int:
         return least + number * 211 % width
 
-    fresh, read, write = moving(21_000, 997), moving(7_000, 499), moving(2_300, 101)
+    fresh, read, write = moving(26_000, 997), moving(7_000, 499), moving(2_300, 101)
     visible, reasoning, part = moving(270, 29), moving(70, 17), moving(800, 53)
     if dialect == "gemini":  # it has no cache write, and alone has a tool-use prompt
         return Counts(fresh, read, 0, visible, reasoning, {"tool_use_prompt": part})

@@ -104,7 +104,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         path = unquote(self.path.partition("?")[0])
-        provider = "google" if re.search(r"/v1(beta|alpha)|/models/.+:", path) else "openai"
+        is_googles = "x-goog-api-key" in self.headers or re.search(r"/models/.+:", path)
+        provider = "google" if is_googles else "openai"
         if "/messages" in path or "anthropic-version" in self.headers:
             provider = "anthropic"
         try:
