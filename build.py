@@ -1,4 +1,4 @@
-"""Build the page into dist/, serve it, or run the checks. Each sets up what it needs first."""
+"""Build the page into dist/, serve it, or run the checks or the lab. Each sets up what it needs."""
 
 import argparse
 import contextlib

@@ -38,7 +38,8 @@ def check(name: str, manifest: Manifest, saving: bool) -> bool:
         found = differences(RUNS / name, output)
         holds &= not found
         line = f"{title}, {output.title}"
-        print(f"DIFFERS  {line}: {'. '.join(found)}" if found else f"ok       {line}", flush=True)
+        more = f" (and {len(found) - 1} more)" if len(found) > 1 else ""
+        print(f"DIFFERS  {line}: {found[0]}{more}" if found else f"ok       {line}", flush=True)
     return holds
 
 

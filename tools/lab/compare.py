@@ -37,11 +37,11 @@ def expected(calls: list[Record], gaps: list[Gap]) -> Rows:
         for gap in (gap for gap in gaps if picks(gap.calls, call)):
             times *= gap.times
             lacks.add(gap.lacks)
-            figures.update(gap.adds)
             for source, target in gap.moves.items():
                 count = call.details.get(source, figures[source])
                 figures[DETAILS.get(source) or source] -= count
                 figures[target] += count
+            figures.update(gap.adds)
         del figures["nowhere"]
         tier = None if "tier" in lacks else call.service_tier
         key = _key(None if "model" in lacks else call.model, tier)

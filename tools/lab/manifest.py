@@ -19,7 +19,7 @@ class Gap(Struct, forbid_unknown_fields=True):
     times: int = 1  # how often it holds each of them
     lacks: Literal["requests", "model", "tier"] | None = None
     moves: dict[str, str] = {}  # a bucket or detail, and the bucket that it shows in, or "nowhere"
-    adds: dict[str, int] = {}  # tokens too many in a bucket, for each call
+    adds: dict[str, int] = {}  # tokens that it then adds to a bucket, for each call
 
 
 class Output(Struct, forbid_unknown_fields=True):

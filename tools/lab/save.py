@@ -67,6 +67,9 @@ def _save_database(source: Path, target: Path, scrubber: Scrubber) -> None:
                 "SELECT name FROM pragma_table_info(?)", [table]
             ).fetchall():
                 copy.execute(f'UPDATE "{table}" SET "{column}" = scrubbed("{column}", ?)', [column])
+        indexes = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%FTS%'"
+        for (index,) in copy.execute(indexes).fetchall():
+            copy.execute(f"INSERT INTO {index}({index}) VALUES ('rebuild')")
         copy.commit()
         # One small file, with none of the old text in its free pages.
         copy.executescript("PRAGMA journal_mode = DELETE; PRAGMA page_size = 1024; VACUUM")

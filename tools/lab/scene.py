@@ -66,7 +66,9 @@ class Scene(StandIn):
         return target.read_text()
 
     def run_app(self, module: str) -> None:
-        self.env["PYTHONPATH"] = str(ROOT)
+        self.env |= {"PYTHONPATH": str(ROOT), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+        self.env |= {"MLFLOW_DISABLE_TELEMETRY": "true"}
+        self._tool = "ask_child", {}  # for an app that offers tools
         self._finish((self.installed / "bin" / "python", "-m", module), self.out)
 
     def _finish(self, command: tuple[str | Path, ...], folder: Path) -> bytes:

@@ -1,7 +1,9 @@
 """Take the prose, paths and host details out of an output, and leave its shape and its counts."""
 
+import ast
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 TEXT = "(text)"
@@ -35,6 +37,8 @@ class Scrubber:
                 return value | {"value": inner}
             if key in _SCHEMAS:
                 return {}
+            if key == "model_map_value":  # hundreds of prices, nearly all null, on every line
+                value = {k: v for k, v in value.items() if v is not None}
             return {
                 self.renamed(k): self.value(v, key if _HOST.search(key) else k)
                 for k, v in value.items()
@@ -49,11 +53,10 @@ class Scrubber:
 
     def _text(self, text: str, key: str) -> str:
         if text.startswith(("{", "[", '"')):
-            try:
+            with suppress(ValueError):
                 return written_like(text, self.value(json.loads(text), key))
-            except ValueError:
-                if re.match(r"\{'\w+_tokens': ", text):  # a usage object, as Python prints it
-                    return text
+            with suppress(ValueError, SyntaxError):
+                return repr(self.value(ast.literal_eval(text), key))
         text = self.renamed(text)
         is_prose = len(text.split()) > 3 or len(text) > 200 or re.search(r"\n|\w[.?!]$", text)
         return TEXT if is_prose else text
