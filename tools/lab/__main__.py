@@ -25,7 +25,7 @@ def check(name: str, manifest: Manifest, saving: bool) -> bool:
         return False
     # Outside the checkout, since the agents look for a repository and settings above their folder.
     with TemporaryDirectory(prefix="lab-") as scratch:
-        root = Path(scratch).resolve()
+        root = Path(scratch).resolve() / "run"
         if not run_isolated(name, root):
             print(f"FAILED   {title} did not run")
             return False

@@ -17,6 +17,7 @@ from tools.lab.scene import Scene
 _UNSHARE = ("unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc")
 _GET_FLAGS, _SET_FLAGS, _UP = 0x8913, 0x8914, 1  # from linux/sockios.h and linux/if.h
 _INTERFACE = struct.Struct("16sH22x")
+_ATTEMPTS = 8
 
 
 def require_isolation() -> None:
@@ -30,7 +31,12 @@ def require_isolation() -> None:
 def run_isolated(name: str, root: Path) -> bool:
     """Whether the program's runs succeeded. Whatever they left running ends with them."""
     command = [*_UNSHARE, sys.executable, "-m", "tools.lab.isolation", name, str(root)]
-    return not subprocess.run(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}).returncode
+    for _ in range(_ATTEMPTS):
+        shutil.rmtree(root, ignore_errors=True)
+        code = subprocess.run(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}).returncode
+        if code != os.EX_TEMPFAIL:  # how a script says that its program lost a known race
+            break
+    return not code
 
 
 def only_loopback() -> None:

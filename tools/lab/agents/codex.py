@@ -1,9 +1,12 @@
 import json
+import os
+import sys
 
 from normalizer.stand_in.replies import Call
 from tools.lab.scene import Scene
 
 CHILD = {"message": "You are the child.", "model": "gpt-5.5", "fork_context": True}
+TURNS = 8  # one for each run, and the child's
 CONFIG = """
 model = "gpt-5.4"
 model_provider = "stand-in"
@@ -57,3 +60,6 @@ def run(scene: Scene) -> None:
         tool=("multi_agent_v1.spawn_agent", CHILD),
     )
     scene.keep(".codex/sessions")
+    if (scene.out / "otlp-traces.jsonl").read_text().count('"session_task.turn"') < TURNS:
+        print("Codex exited before it had sent a turn's span.", file=sys.stderr)
+        sys.exit(os.EX_TEMPFAIL)

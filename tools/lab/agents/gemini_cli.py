@@ -19,10 +19,8 @@ ROUTE = {
 
 def _direct(call: Call) -> None:
     if '"complete_task"' in json.dumps(call.request.get("tools")):
-        call.tool, call.tags["purpose"] = (
-            ("complete_task", {"result": {"response": "Hello."}}),
-            "child",
-        )
+        call.tool = "complete_task", {"result": {"response": "Hello."}}
+        call.tags["purpose"] = "child"
     elif "responseJsonSchema" in call.request["generationConfig"]:
         call.text, call.tags["purpose"] = json.dumps(ROUTE), "routing"
     elif not call.request.get("tools"):
