@@ -26,7 +26,7 @@ from normalizer.record import Usage
 _ALONE = Reader()  # a reply has no lines before it
 _studying = threading.Lock()
 # Warnings that are about tokens in no record, so that no record can carry them.
-_ABOUT_THE_LOG = ("skipped-file", "unknown-line", "calls-missing")
+_ABOUT_THE_LOG = ("skipped-file", "unknown-line", "calls-missing", "no-usage-sent")
 
 
 def normalize(

@@ -60,7 +60,7 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
         "warning",
         "The source's own total holds more than the calls that were read.",
     ),
-    "no-usage-sent": ("warning", "Some of the pasted requests carry no usage."),
+    "no-usage-sent": ("warning", "Some calls carry no usage, and are left out."),
     "unreadable-time": ("warning", "The time of the request cannot be read."),
     "settled-by-total": ("note", "The stated total shows a count beside its usual place."),
     "cache-by-convention": (

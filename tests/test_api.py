@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from normalizer import ContradictionError, ContradictionWarning, InputError, normalize, parse
+from normalizer import ContradictionError, ContradictionWarning, InputError, api, normalize, parse
 from normalizer.plans.plan import Plan
 from tests.emitters import Call, anthropic, chat, gemini
 from tests.mutations import mutated, replies

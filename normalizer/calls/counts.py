@@ -54,7 +54,7 @@ def flat_views(envelope: Envelope) -> list[View]:
     at = {key: (*envelope.path, key) for key in usage}
     siblings = siblings_in({name: node[name] for name in shape.siblings})
     # With nothing of an envelope about it, it is the usage object itself, unknown fields and all.
-    if shape.facts.keys() <= {"tier"} and not shape.is_reply:
+    if shape.is_bare:
         others = [key for key in node if key not in usage]
         if all(
             isinstance(node[k], SCALARS if k in shape.tag_keys else (int, float)) for k in others

@@ -11,7 +11,7 @@ from normalizer.counting.views import View
 from normalizer.formats.dialects.plain import PLAIN
 from normalizer.formats.dialects.registry import DIALECTS, detect
 from normalizer.formats.paths import KeyPath, Node, at, holds, opened, path_of, unquoted
-from normalizer.formats.sources.source import Line, Source
+from normalizer.formats.sources.source import WITHOUT_COUNTS, Line, Source
 from normalizer.reading.objects import SCALARS
 
 Infer = Callable[[Any, KeyPath], list[Call]]
@@ -41,7 +41,9 @@ def read_declared(
     """The first kind of line that fits, and its calls."""
     for line in source.lines:
         if holds(line.when, node):
-            if line.meaning == "nothing":
+            usage = path_of(line.usage)
+            is_blanked = line.blanked and all(at(node, (*usage, key)) == 0 for key in line.blanked)
+            if line.meaning == "nothing" or is_blanked:
                 return line, []
             if calls := list(_calls(node, root, source, line, infer)):
                 return line, calls
@@ -55,7 +57,7 @@ def _calls(node: Node, root: KeyPath, source: Source, line: Line, infer: Infer) 
         def full(path: KeyPath, model: Any = model) -> KeyPath:
             return (*path_of(line.each), model, *path[1:]) if path[:1] == (".",) else path
 
-        if line.meaning == "context":
+        if line.meaning in WITHOUT_COUNTS:
             calls = [Call([])]
         elif line.within is not None:
             calls = infer(at(node, path_of(line.within)), (*root, *path_of(line.within)))
@@ -68,6 +70,7 @@ def _calls(node: Node, root: KeyPath, source: Source, line: Line, infer: Infer) 
                 call.summed |= line.meaning in ("running", "sum")
                 call.facts |= {"model": model} if model else {}
                 _add_facts(call, node, facts_of(source, line), full)
+                call.facts |= source.refine(call.facts) if source.refine else {}
                 call.tags = declared_tags(node, source, line)
             yield call
 

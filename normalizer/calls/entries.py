@@ -14,6 +14,7 @@ from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.sources.registry import RECORDS, SOURCES
 from normalizer.formats.sources.source import Line
 from normalizer.merging.entries import Entry, Form, Forms, pack_tags, unpack_tags
+from normalizer.merging.ids import is_providers
 from normalizer.record import Kind, Part, Usage
 
 _UNDECLARED = Line("call")
@@ -90,7 +91,6 @@ def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
         model=record.model if entry.parts else kind.models[0],
         service_tier=kind.tier,
         region=kind.region,
-        request_id=record.request_id or entry.id,
         tags=dict(unpack_tags(entry.tags)),
         requests=entry.requests,
         problems=record.problems
@@ -100,6 +100,12 @@ def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
             if key not in known
         ],
     )
+    if (
+        entry.id != record.request_id
+        and entry.id
+        and (is_providers(entry.id) or not record.request_id)
+    ):
+        record.request_id, record.other_id = entry.id, record.request_id
     if record.buckets != entry.buckets:
         record.take(entry)
         record.headline, record.stated_cost = None, None

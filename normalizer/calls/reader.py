@@ -12,7 +12,7 @@ from normalizer.errors import InputError
 from normalizer.findings import Finding, finding
 from normalizer.formats.paths import KeyPath, Node, at, path_of
 from normalizer.formats.sources.registry import RECORDS, source_of
-from normalizer.formats.sources.source import Line, Source
+from normalizer.formats.sources.source import WITHOUT_COUNTS, Line, Source
 from normalizer.merging.ids import is_providers
 from normalizer.reading.values import MAX_DEPTH, TOO_DEEP
 from normalizer.stored import from_stored
@@ -59,6 +59,8 @@ class Reader:
             describe(call)
             if calls[1:] and "id" in call.facts and not call.facts["own_id"]:
                 _tell_apart(call, seen)
+            if call.sum and call.sum.meaning == "sum":
+                self._totals.add(call.sum.sides)
             if call.running:
                 self._check_running_total(call)
             done += self.streams.take(call)
@@ -113,7 +115,9 @@ class Reader:
             if "parent_session" in facts:
                 self.parents.add((facts["session"], str(facts["parent_session"])))
         topic = str(at(node, path_of(line.topic))) if line.topic else None
-        if line.meaning == "context" and "span" not in facts:
+        if line.warning and not call.has_usage:
+            self.aside.append(finding("no-usage-sent", line.warning))
+        if line.meaning in WITHOUT_COUNTS and "span" not in facts:
             self._remember(facts, line, topic)
             return False
         call.facts = facts = (self._topics.get(topic, {}) if topic else self.context) | facts
@@ -124,7 +128,7 @@ class Reader:
             }
             call.views[0].usage = {key: n - before.get(key, 0) for key, n in counts.items()}
         self._is_ordered |= line.since_last
-        if line.warning:
+        if line.warning and call.has_usage:
             call.problems.append(finding("lower-bound", line.warning))
         call.tags = self.agent_tags(source, facts.get("session"), facts.get("project")) | call.tags
         return True

@@ -48,6 +48,10 @@ class Shape(Struct, frozen=True):
     tag_keys: frozenset[str]
     is_reply: bool  # a provider's own reply, not a wrapper
 
+    @property
+    def is_bare(self) -> bool:
+        return self.facts.keys() <= {"tier"} and not self.is_reply
+
 
 @cache
 def _fact_paths() -> dict[str, list[tuple[str, int, KeyPath]]]:

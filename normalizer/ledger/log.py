@@ -63,7 +63,7 @@ class Log:
     @property
     def kinds(self) -> list[Kind]:
         self._merge_early()
-        return [form.kind for form in self.summary.forms.values() if form.meaning != "context"]
+        return [form.kind for form in self.summary.forms.values() if form.kind.dialect]
 
     def read(self, files: list[Span], size: int = TASK_BYTES) -> Iterator[int]:
         """Scan the files, pausing often to say how many bytes are done."""

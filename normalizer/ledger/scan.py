@@ -9,7 +9,6 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from normalizer.calls.call import Call
-from normalizer.calls.encoded import may_hold_counts
 from normalizer.calls.entries import digest_of, entry_of, family_of, form_of
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import OPENING, Reader
@@ -26,7 +25,7 @@ from normalizer.ledger.totals import Lines
 from normalizer.merging.entries import Entry, Forms, pack_tags, unpack_tags
 from normalizer.merging.rounds import shelf_of
 from normalizer.plans.plan import Plan
-from normalizer.plans.planner import MISSES, NOTHING, Planner
+from normalizer.plans.planner import MISSES, Planner
 from normalizer.reading.batches import Batch, NotALogError, peeked, read_batches
 from normalizer.reading.files import Chunks, Span
 from normalizer.reading.lines import values_in
@@ -49,6 +48,7 @@ class Summary(Struct):
     lines: Lines = field(default_factory=Lines)
     flags: Flags = field(default_factory=Flags)
     last_line: int = 0
+    planned: int = 0  # how many lines took the fast path
     has_families: bool = False
     needs_whole_file: bool = False  # a line of a split file depends on the ones before it
 
@@ -59,6 +59,7 @@ class Summary(Struct):
         self.lines.not_usage += other.lines.not_usage
         self.lines.unreadable += other.lines.unreadable
         self.flags.add(other.flags.items())
+        self.planned += other.planned
         self.has_families |= other.has_families
 
 
@@ -81,7 +82,6 @@ class Scanner:
         self.tags, self.keep = tags, keep
         self.summary = Summary()
         self.tag_sets: set[bytes] = set()
-        self.planned = 0  # how many lines took the fast path
         self._shelves = Shelves(self.summary.forms)
         self.piece = Piece(self.summary, self._shelves.packs)
         self._remembered: dict[tuple[Any, ...], Any] = {}
@@ -146,7 +146,7 @@ class Scanner:
                 plan = plans[key_of(node := decode(text))]
                 if type(plan) is Plan:
                     self._follow(plan, node, text, line)
-                elif plan is NOTHING or not may_hold_counts(text):
+                elif not plan(text):  # type: ignore[operator]
                     nothing += 1
                 else:
                     raise LookupError
@@ -155,7 +155,7 @@ class Scanner:
                 self._read_entry(text, line)
                 decode, key_of, plans = planner.ready(reader)
         self.summary.lines.not_usage += nothing
-        self.planned += planned
+        self.summary.planned += planned
         planner.hits += planned
         if planned:
             self._unreadable_in_a_row = 0

@@ -6,6 +6,7 @@ from typing import Any
 from normalizer.counts import summed
 from normalizer.formats.providers import maker_of
 from normalizer.merging.entries import Entry, Forms, grouped, pack_tags, unpack_tags
+from normalizer.merging.ids import is_proof
 
 Lineage = dict[str, str]  # each session that goes on from another, and the first of its line
 
@@ -54,7 +55,8 @@ class Merge:
         for other in others:
             if other.form != best.form:
                 self.inherit(best, other)
-            best.id, best.link = best.id or other.id, best.link or other.link
+            if other.id != best.id or other.link != best.link:
+                self._pool_ids(best, other)
             best.session = best.session or other.session
             if other.time and other.time > 0 and not 0 < (best.time or 0) <= other.time:
                 best.time = other.time
@@ -63,6 +65,14 @@ class Merge:
             self.pool_tags(best, copies)
         self.drop(others, best)
         return best
+
+    def _pool_ids(self, entry: Entry, other: Entry) -> None:
+        theirs = self.forms[other.form].namer
+        is_proved = entry.id and is_proof(entry.id, self.forms[entry.form].namer)
+        if other.id and not is_proved and (not entry.id or is_proof(other.id, theirs)):
+            entry.id, entry.link = other.id, other.link or entry.id
+            self.forms.change(entry, namer=theirs)
+        entry.link = entry.link or other.link
 
     def inherit(self, entry: Entry, other: Entry) -> None:
         mine, theirs = self.forms[entry.form].kind, self.forms[other.form].kind

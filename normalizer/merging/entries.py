@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from normalizer.counts import Counts
-from normalizer.formats.sources.source import Meaning
+from normalizer.formats.sources.source import WITHOUT_COUNTS, Meaning
 from normalizer.merging.ids import Namer
 from normalizer.record import Kind
 
@@ -81,7 +81,9 @@ class Forms(dict[int, Form]):
     @property
     def are_mixed(self) -> bool:
         """Whether entries with different ids may still be one request."""
-        stated = [form for form in self.values() if form.meaning not in ("running", "context")]
+        stated = [
+            form for form in self.values() if form.meaning not in ("running", *WITHOUT_COUNTS)
+        ]
         return len({form.origin for form in stated}) > 1 or any(f.forks_rename for f in stated)
 
 

@@ -1,6 +1,7 @@
 """The first round: spans that only repeat the calls below them."""
 
 from normalizer.counts import Counts, summed
+from normalizer.formats.sources.source import WITHOUT_COUNTS
 from normalizer.merging.copies import Merge
 from normalizer.merging.entries import NO_TAGS, Entry, grouped
 
@@ -10,7 +11,11 @@ def by_family(entries: list[Entry], merge: Merge) -> list[Entry]:
         if trace[1:]:
             _settle(trace, merge)
     forms = merge.forms
-    calls = [entry for entry in merge.standing(entries) if forms[entry.form].meaning != "context"]
+    calls = [
+        entry
+        for entry in merge.standing(entries)
+        if forms[entry.form].meaning not in WITHOUT_COUNTS
+    ]
     for entry in calls:
         entry.family = None
         if forms[entry.form].meaning == "sum":
@@ -49,6 +54,9 @@ def _beneath(parent: Entry, calls: list[Entry], below: bool, merge: Merge) -> li
     for call in calls if model and below else ():
         if not forms.model(call):
             merge.inherit(call, parent)
+    if form.meaning == "unbilled":
+        merge.drop(calls)
+        return []
     if form.meaning == "context":
         return calls
     if not below or not (whole := summed(calls)).total:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import inf
 from operator import attrgetter
 
-from normalizer.counts import BUCKETS
+from normalizer.counts import BUCKETS, INPUT_BUCKETS
 from normalizer.merging.copies import Merge
 from normalizer.merging.entries import Entry, grouped, in_order, sharing
 from normalizer.merging.ids import is_proof, is_providers, is_short, names_a_request
@@ -15,6 +15,7 @@ SECONDS = 5  # between two lines about one call
 AGENT_SECONDS = 600  # an agent's outputs date a call by its start or by its end
 
 _size = attrgetter(*BUCKETS)
+_input = attrgetter(*INPUT_BUCKETS)
 _moment = attrgetter("time", "id", "form", *BUCKETS)
 
 
@@ -26,7 +27,7 @@ def by_size(entries: list[Entry], merge: Merge) -> list[Entry]:
         stated = [entry for entry in stated if forms[entry.form].meaning != "running"]
     unproved = [e for e in stated if not (e.id and is_proof(e.id, forms[e.form].namer))]
     _simultaneous([entry for entry in unproved if entry.time], merge)
-    _adjacent([entry for entry in unproved if not (entry.time or entry.id)])
+    _adjacent(merge.standing([entry for entry in unproved if not entry.id]))
     _under_one_id(merge.standing([entry for entry in unproved if entry.id]), merge)
     if forms.are_mixed:
         inputs = sharing(merge.standing(stated), attrgetter("total_input"))
@@ -47,16 +48,18 @@ def _simultaneous(entries: list[Entry], merge: Merge) -> None:
     """Equal entries at one moment, as where a log was rotated and its copy kept."""
     if not (moments := sharing(entries, _moment)):
         return
+    ticks = {same[0].file: min(map(_tick, same)) for same in grouped(entries, attrgetter("file"))}
     # Calls of one size that nearly coincide show how often chance makes them coincide.
     by_chance = 0.0
     for same in sharing(entries, _size):
-        times = sorted({abs(entry.time or 0) for entry in same})
-        by_chance += min(map(_tick, same)) * sum(1 / (b - a) for a, b in pairwise(times))
+        tick = min(ticks[entry.file] for entry in same)
+        calls = sorted({(abs(entry.time or 0), entry.id or "") for entry in same})
+        by_chance += sum(tick / max(b[0] - a[0], tick) for a, b in pairwise(calls))
     seen = Counter(frozenset(entry.file for entry in twins) for twins in moments)
     for twins in moments:
         found = seen[frozenset(entry.file for entry in twins)]
         is_no_chance = by_chance < found / 20 * 0.002 ** (1 / found)  # once in 10,000, or rarer
-        is_fine = _tick(twins[0]) < 1
+        is_fine = all(ticks[entry.file] < 1 for entry in twins)
         texts = grouped(twins, attrgetter("digest"))
         for same in texts if is_no_chance and (is_fine or twins[0].id) else ():
             files = grouped(same, attrgetter("file"))
@@ -68,16 +71,25 @@ def _simultaneous(entries: list[Entry], merge: Merge) -> None:
 
 
 def _adjacent(entries: list[Entry]) -> None:
-    """Without a time, only a size that stands on one line of each file, or on the next, tells."""
-    for same in sharing(entries, _size):
-        lines = [entry.line for entry in same]
-        if max(lines) - min(lines) <= 1:
-            _warn_of_repeats(same)
+    """Entries without an id whose input stands only on lines that follow each other."""
+    for same in sharing(entries, _input):
+        lines = sorted({entry.line for entry in same})
+        if lines[-1] - lines[0] >= len(lines):
+            continue
+        made = [entry.total_output for entry in sorted(same, key=attrgetter("line"))]
+        is_timeless = not any(entry.time for entry in same)
+        if max(made) == min(made):
+            if is_timeless and len(lines) <= 2:
+                _warn_of_repeats(same)
+        elif made == sorted(made) and (is_timeless or lines[2:]):
+            _warn_of_repeats(same, keeping=-1)  # they grow like the snapshots of a stream
 
 
-def _warn_of_repeats(entries: list[Entry]) -> None:
+def _warn_of_repeats(entries: list[Entry], keeping: int = 0) -> None:
     if len({(entry.file, entry.line) for entry in entries}) > 1:
-        for entry in sorted(entries, key=in_order)[1:]:
+        repeats = sorted(entries, key=in_order)
+        del repeats[keeping]
+        for entry in repeats:
             entry.warn("maybe-repeated", entry.total)
 
 

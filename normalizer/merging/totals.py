@@ -159,6 +159,7 @@ def _declared(
         return []
     last = copy(stated[-1])
     last.parts, last.requests = (), 0
+    forms.change(last, models=(forms.model(last),))
     if calls and not forms[last.form].complete:
         last.take(Counts())
         last.warn("calls-missing", tokens)

@@ -124,7 +124,12 @@ def members_of(call: Call) -> list[KeyPath]:
 
 
 def raw_paths(view: View, call: Call) -> KeyPath | dict[str, KeyPath]:
-    return next((one.path for one in call.envelopes if one.node is view.usage), view.at)
+    for envelope in call.envelopes:
+        if envelope.node is view.usage:
+            return envelope.path
+        if envelope.shape.is_bare and view.hints == ("flat",) and envelope.shape.dialects:
+            raise UnplannableError  # without some other field, it would be the usage object itself
+    return view.at
 
 
 def sibling_places(view: View) -> dict[str, KeyPath]:

@@ -5,9 +5,11 @@ from collections import Counter as Tally
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from typing import Any
 
 from normalizer.calls.call import Call
+from normalizer.calls.encoded import may_hold_counts
 from normalizer.calls.facts import provider_in
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice
@@ -22,9 +24,9 @@ from normalizer.plans.plan import Plan, decode, encode
 from normalizer.plans.projection import Projection
 
 MISSES = (LookupError, ValueError, TypeError, RecursionError)
-# In place of a plan: the line is declared to hold no call, or holds none unless its text may.
-NOTHING, NOTHING_KNOWN = "nothing", "nothing known"
-Table = dict[Hashable, Plan | str]
+# For a line without a call, in place of a plan: whether its text shows that it may have one.
+Check = Callable[[bytes], bool]
+Table = dict[Hashable, Plan | Check]
 
 MOST_PLANS = 5_000
 # In ordinary readings: how many pass before the first plan, and what planning may then spend.
@@ -36,6 +38,10 @@ _VARYING = ("session", "project", "parent_session")
 
 def _no_plans(text: bytes) -> Any:
     raise LookupError
+
+
+def _never(text: bytes) -> bool:
+    return False
 
 
 class Planner:
@@ -109,20 +115,24 @@ class Planner:
         decode_line, key_of, table = self.ready(reader)
         key = key_of(example := decode_line(text))
         if key not in table and self._plans < MOST_PLANS:
-            table[key] = self._plan(example, reader, call)
+            table[key] = self._plan(example, line, reader, call)
             self._plans += 1
-        if call and isinstance(plan := table[key], Plan):
+        if not isinstance(plan := table[key], Plan):
+            if call or plan(text):
+                raise UnplannableError
+        elif call:
             with suppress(LookupError):
                 plan.count(example)
                 raise UnplannableError  # it missed for some other reason
             self._add_branch(plan, example, line, reader)
 
-    def _plan(self, example: Any, reader: Reader, call: Call | None) -> Plan | str:
+    def _plan(self, example: Any, line: Node, reader: Reader, call: Call | None) -> Plan | Check:
         projection = self.projection
-        is_owners = bool(reader.used) and reader.used[0][0] is self.owner
+        is_owners = self.owner is not None and self.owner.knows(line)
         if call is None:
-            is_declared = any(line and line.meaning == "nothing" for _, line, _ in reader.used)
-            return NOTHING if is_declared and (projection.is_closed or is_owners) else NOTHING_KNOWN
+            if any(kind for _, kind, _ in reader.used) and (projection.is_closed or is_owners):
+                return _never
+            return partial(may_hold_counts, or_context=not is_owners)
         if not projection.is_closed and not (
             is_owners and call.line and all(projection.slot_at(p).is_raw for p in members_of(call))
         ):
@@ -164,7 +174,7 @@ def _is_routine(reader: Reader, done: list[Call]) -> bool:
     if reader.aside or reader.streams.snapshot or done != reader.found or done[1:]:
         return False
     if not done:
-        return all(not path and not (x and x.meaning == "context") for _, x, path in reader.used)
+        return all(not path and (not x or x.meaning == "nothing") for _, x, path in reader.used)
     [call] = done
     line = call.line
     return (

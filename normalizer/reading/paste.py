@@ -84,11 +84,11 @@ def is_too_deep(text: str) -> bool:
 
 
 def _read_tolerant(text: str) -> Parsed:
-    from normalizer.reading.tolerant import Reader
+    from normalizer.reading.tolerant import TolerantReader
 
     text = re.sub("[\u00a0\u2007\u2009\u202f]", " ", re.sub(_INVISIBLE, "", text))
     bare = _without_shared_prefix(re.sub(_LOG_PREFIX, _blank, text))
-    reading = Reader(bare).read()
+    reading = TolerantReader(bare).read()
     if bare != text:
         reading.forms.append("log prefix")
     return reading

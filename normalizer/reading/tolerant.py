@@ -87,7 +87,7 @@ def contents(string: re.Match[str]) -> tuple[str, bool]:
     return values.unescape(string[group.lower()]), group.isupper()
 
 
-class Reader:
+class TolerantReader:
     def __init__(self, text: str, depth: int = 0) -> None:
         self.text = text
         self.depth = depth
@@ -251,7 +251,7 @@ class Reader:
         line = self.current.line
         if self.depth + QUOTING_DEPTH >= MAX_DEPTH:
             raise InputError(f"{TOO_DEEP} in quotes.")
-        inner = Reader(text, self.depth + QUOTING_DEPTH).read()
+        inner = TolerantReader(text, self.depth + QUOTING_DEPTH).read()
         if inner.values:
             self.flush()
             self.forms |= dict.fromkeys(["quoted string", *inner.forms])

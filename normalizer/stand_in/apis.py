@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from normalizer.stand_in import replies
 from normalizer.stand_in.bill import Json, counts_for
-from normalizer.stand_in.replies import Call, Events, new_id
+from normalizer.stand_in.replies import Events, Served, new_id
 
 
 class RequestError(Exception):
@@ -24,11 +24,11 @@ class Api(Struct, frozen=True):
     id_prefix: str
     required: dict[str, type | tuple[type, ...]]
     tiers: dict[str, str]  # what may be asked for, and what it is billed as
-    body: Callable[[Call], Json]
-    events: Callable[[Call], Events]
+    body: Callable[[Served], Json]
+    events: Callable[[Served], Events]
     beside: tuple[str, ...] = ()
 
-    def call(self, path: str, request: Json, number: int) -> Call:
+    def call(self, path: str, request: Json, number: int) -> Served:
         if named := re.search(r"/models/(.+):(stream)?", path):  # Gemini says these in the path
             request = request | {"model": named[1], "stream": bool(named[2])}
         for key, kind in ({"model": str} | self.required).items():
@@ -44,7 +44,7 @@ class Api(Struct, frozen=True):
             tier = "fast"
         model, streamed = request["model"], bool(request.get("stream"))
         counts, now = counts_for(number, self.dialect), datetime.now(UTC)
-        return Call(
+        return Served(
             request, self.dialect, new_id(self.id_prefix), now, model, tier, streamed, counts
         )
 

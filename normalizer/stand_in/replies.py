@@ -13,7 +13,7 @@ from normalizer.stand_in.bill import Json, early, usage_object
 Events = Iterator[Json | str]
 
 
-class Call(Struct):
+class Served(Struct):
     request: Json
     dialect: str
     id: str
@@ -34,7 +34,7 @@ def new_id(prefix: str) -> str:
     return prefix + secrets.token_hex(14)
 
 
-def message(call: Call) -> Json:
+def message(call: Served) -> Json:
     block: Json = {"type": "text", "text": call.text}
     if call.tool:
         name, arguments = call.tool
@@ -53,7 +53,7 @@ def message(call: Call) -> Json:
     }
 
 
-def message_events(call: Call) -> Events:
+def message_events(call: Served) -> Events:
     whole, first = message(call), call.usage(early(call.counts))
     del first["output_tokens_details"]
     start: Json = whole | {"content": [], "stop_reason": None, "usage": first}
@@ -74,7 +74,7 @@ def message_events(call: Call) -> Events:
     yield {"type": "message_stop"}
 
 
-def _openai(call: Call, kind: str, time_key: str) -> Json:
+def _openai(call: Served, kind: str, time_key: str) -> Json:
     tier = {"standard": "default", "provisioned": "scale"}.get(call.tier, call.tier)
     time = {time_key: int(call.time.timestamp())}
     return {"id": call.id, "object": kind, **time, "model": call.model, "service_tier": tier}
@@ -84,7 +84,7 @@ def _function(name: str, arguments: Json) -> Json:
     return {"name": name, "arguments": json.dumps(arguments)}
 
 
-def completion(call: Call) -> Json:
+def completion(call: Served) -> Json:
     said: Json = {"role": "assistant", "content": call.text}
     if call.tool:
         used = {"index": 0, "id": new_id("call_"), "type": "function"}
@@ -96,7 +96,7 @@ def completion(call: Call) -> Json:
     }
 
 
-def completion_events(call: Call) -> Events:
+def completion_events(call: Served) -> Events:
     [choice] = completion(call)["choices"]
     with_usage = (call.request.get("stream_options") or {}).get("include_usage")
     chunk = _openai(call, "chat.completion.chunk", "created")
@@ -108,7 +108,7 @@ def completion_events(call: Call) -> Events:
     yield "[DONE]"
 
 
-def response(call: Call) -> Json:
+def response(call: Served) -> Json:
     part = {"type": "output_text", "text": call.text, "annotations": [], "logprobs": []}
     item: Json = {"id": new_id("msg_"), "type": "message", "role": "assistant", "content": [part]}
     if call.tool:
@@ -125,7 +125,7 @@ def response(call: Call) -> Json:
     }
 
 
-def response_events(call: Call) -> Events:
+def response_events(call: Served) -> Events:
     whole = response(call)
     [item] = whole["output"]
     at = {"item_id": item["id"], "output_index": 0}
@@ -151,7 +151,7 @@ def response_events(call: Call) -> Events:
         yield {"type": f"response.{kind}", "sequence_number": number} | fields
 
 
-def content(call: Call) -> Json:
+def content(call: Served) -> Json:
     part: Json = {"text": call.text}
     if call.tool:
         part = {"functionCall": {"name": call.tool[0], "args": call.tool[1]}}
@@ -164,7 +164,7 @@ def content(call: Call) -> Json:
     }
 
 
-def content_events(call: Call) -> Events:
+def content_events(call: Served) -> Events:
     whole = content(call)
     [candidate] = whole["candidates"]
     first = {"content": candidate["content"], "index": 0}

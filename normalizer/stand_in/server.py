@@ -14,7 +14,7 @@ import msgspec
 from normalizer.errors import InputError
 from normalizer.stand_in.apis import APIS, FREE, Api, RequestError, error_body
 from normalizer.stand_in.bill import Json
-from normalizer.stand_in.replies import Call, Events, new_id
+from normalizer.stand_in.replies import Events, Served, new_id
 from normalizer.stored import Record
 
 _MAX_BYTES = 64_000_000
@@ -58,7 +58,7 @@ class StandIn(ThreadingHTTPServer):
         if not isinstance(sys.exception(), ConnectionError):  # a client may hang up at any time
             super().handle_error(request, client_address)
 
-    def prepare(self, call: Call) -> None:
+    def prepare(self, call: Served) -> None:
         """A subclass can set the call's text, tool or tags here, before it is billed."""
 
     def answer(self, method: str, path: str, request: Json) -> Json | Events:
@@ -71,7 +71,7 @@ class StandIn(ThreadingHTTPServer):
                 return reply
         raise RequestError(f"The stand-in does not serve {method} {path}.", 404)
 
-    def _bill(self, api: Api, path: str, request: Json) -> Call:
+    def _bill(self, api: Api, path: str, request: Json) -> Served:
         with self._lock:
             call = api.call(path, request, self.calls + 1)
             self.prepare(call)

@@ -1,6 +1,8 @@
 """Users' own wrappers, which must not be mistaken for a vendor's, nor lose or merge requests."""
 
+import cProfile
 import json
+import pstats
 
 import pytest
 
@@ -137,3 +139,21 @@ def test_a_spreadsheets_sums_are_not_requests(write_log):
     rows = "ads,m,100,1", "Total,m,300,1", "ads Total,,400,2", ",,400,2"
     path = write_log("\n".join(("team,model,input_tokens,output_tokens", *rows)))
     assert totals(path).lines == Lines(2, 0, 2, 0)
+
+
+@pytest.mark.parametrize("result", [reply, lambda name: {"model": "m", "usage": chat(CALL)}])
+def test_results_keyed_by_question_take_linear_work(write_log, result):
+    def work(count):
+        path = write_log({f"question {n}": result(f"x{n}") for n in range(count)})
+        with cProfile.Profile() as profile:
+            assert totals(path).lines.requests == count
+        return pstats.Stats(profile).total_calls
+
+    assert work(2_000) < 4.4 * work(500)
+
+
+def test_a_time_without_an_offset_is_in_doubt_once_a_zone_is_named(write_log, run):
+    path = write_log(reply("a", ts="2026-09-30 23:30:00"), reply("b", ts="2026-09-30T23:30:00Z"))
+    for zone, flags in (("UTC", []), ("Europe/Berlin", [("time-without-offset", 1)])):
+        found = json.loads(run("report", path, "--zone", zone, "--format", "json").stdout)
+        assert [(flag["code"], flag["count"]) for flag in found["findings"]] == flags

@@ -4,6 +4,7 @@ from normalizer.counting import buckets, views
 from normalizer.counting.mistakes import MISTAKES
 from normalizer.counting.wrong_sums import OTHER_MISTAKES
 from normalizer.findings import CATALOGUE
+from normalizer.plans.plan import Plan
 from normalizer.views.self_test.cases import SHOWN, TRIGGERS
 from normalizer.views.self_test.checks import CONTROL, checks, has_passed
 
@@ -40,3 +41,16 @@ def test_an_adapter_that_only_renames_turns_it_red(monkeypatch):
     assert not has_passed(done)
     assert done[0].result == "FAILED"
     assert done[-1].result == "DID NOT FAIL"
+
+
+def test_a_wrong_fast_path_turns_it_red(monkeypatch):
+    count = Plan.count
+
+    def millionfold(plan, line):
+        (fresh, *rest), usage = count(plan, line)
+        return (fresh * 1_000_000, *rest), usage
+
+    monkeypatch.setattr(Plan, "count", millionfold)
+    assert [check.name for check in checks() if not check.is_as_planned] == [
+        "A log, with each line twice"
+    ]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from normalizer.stand_in.bill import Json
-from normalizer.stand_in.replies import Call, Events
+from normalizer.stand_in.replies import Events, Served
 from normalizer.stand_in.server import StandIn
 from tools import ROOT, SetupError
 from tools.lab import BILLED, INSTALLED
@@ -28,11 +28,11 @@ class Scene(StandIn):
         self.env |= {"PATH": os.environ["PATH"], "HOME": str(self.home), "LANG": "C.UTF-8"}
         self.env |= {"TMPDIR": str(root / "tmp"), "AWS_EC2_METADATA_DISABLED": "true"}
         self.env |= {"METADATA_SERVER_DETECTION": "none"}
-        self.direct: Callable[[Call], None] = lambda call: None  # sets a call's reply or tags
+        self.direct: Callable[[Served], None] = lambda call: None  # sets a call's reply or tags
         self._tags: dict[str, str] = {}
         self._tool: tuple[str, Json] | None = None
 
-    def prepare(self, call: Call) -> None:
+    def prepare(self, call: Served) -> None:
         call.tags |= self._tags
         if call.request.get("tools"):
             call.tool, self._tool = self._tool, None

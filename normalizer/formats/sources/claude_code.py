@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from normalizer.formats.sources.source import Facts, Line, Source, under
+from normalizer.formats.sources.source import Facts, Line, Meaning, Source, under
 from normalizer.formats.sources.spans import SPAN
 
 _CHECKED = "Claude Code 2.1.358"
@@ -14,6 +14,12 @@ _MESSAGE: Facts = {
     "served_model": "message/model",
     "cost": "costUSD",
 }
+_REPLIES: tuple[tuple[Meaning, str], ...] = (
+    ("replay", "isSidechain=true"),
+    ("call", "message/stop_reason"),
+    ("copy", ""),  # one of the several lines of a reply
+)
+_TOP = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 _SYNTHETIC = Line("nothing", "message/model=<synthetic>")
 
 
@@ -46,15 +52,11 @@ TRANSCRIPTS = Source(
     lines=(
         Line("nothing", "type=user"),  # its toolUseResult repeats a child's usage
         _SYNTHETIC,
-        Line(
-            "call",
-            "type=assistant message/stop_reason !isSidechain=true",
-            "message/usage",
-            facts=_MESSAGE,
+        *(
+            # After a compaction, a fork's copies keep only their subsets.
+            Line(meaning, f"type=assistant {when}", "message/usage", facts=_MESSAGE, blanked=_TOP)
+            for meaning, when in _REPLIES
         ),
-        Line("replay", "type=assistant isSidechain=true", "message/usage", facts=_MESSAGE),
-        # One of the several lines of a reply.
-        Line("copy", "type=assistant", "message/usage", facts=_MESSAGE),
         Line(
             "copy",
             "type=progress",

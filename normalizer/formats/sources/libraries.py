@@ -21,6 +21,30 @@ PYDANTIC_AI = Source(
     lines=(Line("call", "kind=response", "usage"), Line("nothing", "kind=request")),
 )
 
+_ABOUT = "response_metadata"
+
+LANGCHAIN = Source(
+    name="langchain-chunks",
+    title="LangChain's stream chunks",
+    checked="langchain 1.9.8",
+    signs=(f"type=AIMessageChunk id {_ABOUT}",),
+    owns_files=False,
+    # The model is often on another chunk than the usage.
+    lines=(
+        Line("call", "usage_metadata", within="", topic="id"),
+        Line(
+            "context",
+            f"{_ABOUT}/model_name",
+            facts={
+                "model": f"{_ABOUT}/model_name",
+                "tier": f"{_ABOUT}/service_tier",
+                "provider": f"{_ABOUT}/model_provider",
+            },
+            topic="id",
+        ),
+    ),
+)
+
 # Its input count is the provider's, so whether it holds the cache follows the details' names.
 _DETAILS = under("", input_tokens="input_tokens", output_tokens="output_tokens") | under(
     "token_details/",

@@ -1,11 +1,12 @@
 """LiteLLM's spend rows and its standard logging payload."""
 
 from normalizer.formats.sources.source import Line, Source
+from normalizer.formats.sources.spans import SPAN
 
 LITELLM = Source(
     name="litellm",
     title="LiteLLM's spend rows and logging payload",
-    checked="litellm 1.115.1",
+    checked="litellm 1.116.0",
     signs=(
         *("spend cache_hit", "spend call_type", "spend custom_llm_provider"),
         *("response_cost cache_hit", "response_cost call_type"),
@@ -27,4 +28,14 @@ LITELLM = Source(
         Line("call", "request_id", within=""),
         Line("call", "id", within=""),
     ),
+)
+
+# Its other spans read as any tracer's do.
+CACHED_SPANS = Source(
+    name="litellm-cache",
+    title="LiteLLM's spans for answers from its own cache",
+    checked="litellm 1.116.0",
+    owns_files=False,
+    facts=SPAN,
+    lines=(Line("unbilled", "attributes/litellm.cache_hit=true"),),
 )

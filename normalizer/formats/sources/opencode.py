@@ -3,6 +3,7 @@
 from typing import Any
 
 from normalizer.formats.paths import Node, at, opened
+from normalizer.formats.providers import maker_of
 from normalizer.formats.sources.source import Line, Source
 
 
@@ -19,6 +20,15 @@ def _messages_and_parts(node: Node) -> list[Any] | None:
             for item in (at(message, ("info",)), *(at(message, ("parts",)) or ()))
         ]
     return None
+
+
+def _mode(facts: Node) -> Node:
+    """It lists a model's tiers as further models. Other makers have models that are called fast."""
+    model, _, mode = str(facts.get("model")).rpartition("-")
+    maker = maker_of(model)
+    if maker == "openai" and mode in ("flex", "priority", "fast"):
+        return {"model": model, "tier": mode}
+    return {"model": model, "speed": mode} if (maker, mode) == ("anthropic", "fast") else {}
 
 
 OPENCODE = Source(
@@ -38,6 +48,7 @@ OPENCODE = Source(
     facts={"session": "sessionID"},
     unpack=_messages_and_parts,
     carriers=("table=message|part", "messages"),
+    refine=_mode,
     forks_rename=True,
     lines=(
         Line(

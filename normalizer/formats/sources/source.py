@@ -16,8 +16,10 @@ Meaning = Literal[
     "running",  # a total that each later one restates
     "sum",  # a total of some calls, which no other total covers
     "context",  # its facts hold for the lines after it, or for the spans below it
+    "unbilled",  # a span below which no provider was asked
     "nothing",
 ]
+WITHOUT_COUNTS = ("context", "unbilled")
 Fact = Literal[
     "id",
     "link",  # a further id
@@ -54,10 +56,11 @@ class Line(Struct, frozen=True, eq=False):
     facts: Facts = {}  # besides the source's own
     each: str = ""  # an object with one entry for each model. `./` in a path is that entry
     since_last: bool = False  # the usage is a running total, and the call is what it grew by
+    blanked: tuple[str, ...] = ()  # if these counts are all 0, the line is a copy that was emptied
     topic: str = ""  # context passes only between lines that have the same value here
     complete: bool = False  # a total that stands in for whatever its calls leave out
     channel: str = ""  # where a source has several, each of which states every call
-    warning: str = ""  # what these counts are known to leave out
+    warning: str = ""  # what these counts are known to leave out, or why there are none
 
 
 class Source(Struct, frozen=True, eq=False, dict=True, kw_only=True):
@@ -78,6 +81,7 @@ class Source(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     carriers: tuple[str, ...] = ("",)  # the conditions of which one must hold for that
     # The project, from the first working folder of a session and the file's name.
     project_of: Callable[[str, str], str] | None = None
+    refine: Callable[[Node], Node] | None = None  # further facts, from a call's own
     ids_are_marks: bool = False  # an id is a point in a session's total, and unique only there
     forks_rename: bool = False  # a fork's copies have new ids, and only their link tells
 

@@ -14,7 +14,10 @@ SPAN: Facts = {
     "link": "traceId+spanId|trace_id+span_id|context/trace_id+context/span_id|traceId+id",
     "time": "startTimeUnixNano|timeUnixNano|start_time_unix_nano|start_time|timestamp",
 }
-_OF_A_SPAN = ("traceId", "spanId", "parentSpanId", "name", "startTimeUnixNano")
+# A failed call is not billed.
+SUCCEEDED = "!status/code=2|STATUS_CODE_ERROR !status/status_code=ERROR"
+UNCOUNTED = "The span of a call to a model has no counts, so the call is missing from the totals."
+_OF_A_SPAN = ("traceId", "spanId", "parentSpanId", "name", "status", "startTimeUnixNano")
 
 
 def _entries(node: Any, key: str) -> list[Node]:

@@ -2,7 +2,7 @@
 
 from normalizer.formats.paths import Node, at
 from normalizer.formats.sources.source import Facts, Line, Source, under
-from normalizer.formats.sources.spans import SPAN
+from normalizer.formats.sources.spans import SPAN, SUCCEEDED, UNCOUNTED
 
 _TAGS = "attributes/* resource/*"
 
@@ -57,7 +57,7 @@ OPENINFERENCE = Source(
     signs=("attributes/openinference.span.kind=LLM",),
     owns_files=False,
     facts=SPAN | _reply(_OUTPUT, "attributes/llm.invocation_parameters"),
-    lines=(Line("call", within=""), Line("context")),
+    lines=(Line("call", within=""), Line("context", SUCCEEDED, warning=UNCOUNTED), Line("context")),
 )
 
 _USAGE, _RETURNED = "attributes/mlflow.chat.tokenUsage", "attributes/mlflow.spanOutputs"
@@ -92,6 +92,7 @@ MLFLOW = Source(
     | {
         "model": "attributes/mlflow.llm.model|attributes/model|attributes/mlflow.spanInputs/model",
         "provider": "attributes/mlflow.llm.provider",
+        "cost": "attributes/mlflow.llm.cost/total_cost",
     },
     tags=_TAGS,
     unpack=_spans_of_a_trace,
@@ -101,9 +102,14 @@ MLFLOW = Source(
             Line(
                 "call", _IS_A_CALL, **where, facts=_reply(_RETURNED, "attributes/mlflow.spanInputs")
             )
-            for where in ({"usage": f"{_RETURNED}/usage"}, {"counts": _MLFLOW_COUNTS})
+            for where in (
+                {"usage": f"{_RETURNED}/usage"},
+                {"usage": f"{_RETURNED}/usage_metadata"},
+                {"counts": _MLFLOW_COUNTS},
+            )
         ),
         Line("sum", "attributes/mlflow.spanType=AGENT|CHAIN|UNKNOWN", counts=_MLFLOW_COUNTS),
+        Line("context", f"{_IS_A_CALL} !{_USAGE} {SUCCEEDED}", warning=UNCOUNTED),
         Line("context", f"attributes/mlflow.spanType !{_USAGE}"),
     ),
 )

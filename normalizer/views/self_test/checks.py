@@ -1,14 +1,16 @@
 """Run the self-test through the same code that fills the page's table."""
 
 import json
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from normalizer.counting.views import NO_CHOICE
-from normalizer.counts import BUCKETS
+from normalizer.counts import BUCKETS, summed
 from normalizer.errors import InputError
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.pastes.explain import explanations
@@ -92,6 +94,8 @@ def _plan() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield 'Reads "120" and 120.0 as 120', _table(120, 0, 0, 120, 0), partial(_rows, written)
     for name, (text, words) in BAD_INPUTS.items():
         yield f"Refuses {name}", f"refused: {words}", partial(_refusal, text, words)
+    summing = _table(820, 1_640, 2_460, 3_280, 4_100)
+    yield "A log, with each line twice", f"40 requests, most by the fast path: {summing}", _log
     yield "A right statement", "agrees", partial(_reconciled, "92.00")
     yield "A statement with the cache twice", "cache-counted-twice", partial(_reconciled, "212.00")
     yield "A statement with an arbitrary gap", "unexplained", partial(_reconciled, "117.43")
@@ -141,6 +145,33 @@ def _refusal(text: str, words: str) -> str:
         return f"accepted: {_rows(text)}"
     except InputError as error:
         return f"refused: {words if words in str(error) else error}"
+
+
+def _log() -> str:
+    """Call n has n fresh tokens, 2n read and 3n written, and makes 4n and 5n. n runs to 40."""
+    from normalizer.calls.tags import TagChoice
+    from normalizer.ledger.log import Log
+    from normalizer.ledger.runners import Runner
+    from normalizer.ledger.totals import Grain
+    from normalizer.reading.files import find_files
+
+    def line(n: int) -> str:
+        usage = {"prompt_tokens": 6 * n, "completion_tokens": 9 * n, "total_tokens": 15 * n}
+        details = {
+            "prompt_tokens_details": {"cached_tokens": 2 * n, "cache_write_tokens": 3 * n},
+            "completion_tokens_details": {"reasoning_tokens": 5 * n},
+        }
+        return json.dumps({"id": f"chatcmpl-test{n}", "usage": usage | details}) + "\n"
+
+    log = Log(Runner(), TagChoice(frozenset({"self-test"})))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "log.jsonl").write_text("".join(2 * line(n) for n in range(1, 41)))
+        for _ in log.read(find_files([folder])):
+            pass
+    totals = log.totals(Grain())
+    counts = summed(share.counts for cell in totals.cells for share in cell.shares)
+    way = "fast" if log.summary.planned > 40 else "ordinary"
+    return f"{totals.lines.requests} requests, most by the {way} path: {_table(*counts.buckets)}"
 
 
 def _reconciled(amount: str) -> str:

@@ -2,7 +2,7 @@ import json
 import os
 import sys
 
-from normalizer.stand_in.replies import Call
+from normalizer.stand_in.replies import Served
 from tools.lab.scene import Scene
 
 CHILD = {"message": "You are the child.", "model": "gpt-5.5", "fork_context": True}
@@ -27,7 +27,7 @@ metrics_exporter = "none"
 """
 
 
-def _direct(call: Call) -> None:
+def _direct(call: Served) -> None:
     """A parent that did not wait would exit before its child had called."""
     last = call.request["input"][-1]
     if "agent_id" in last.get("output", ""):

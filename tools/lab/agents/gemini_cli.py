@@ -1,6 +1,6 @@
 import json
 
-from normalizer.stand_in.replies import Call
+from normalizer.stand_in.replies import Served
 from tools.lab.scene import Scene
 
 SETTINGS = {
@@ -17,7 +17,7 @@ ROUTE = {
 }
 
 
-def _direct(call: Call) -> None:
+def _direct(call: Served) -> None:
     if '"complete_task"' in json.dumps(call.request.get("tools")):
         call.tool = "complete_task", {"result": {"response": "Hello."}}
         call.tags["purpose"] = "child"

@@ -3,7 +3,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from normalizer.stand_in.replies import Call
+from normalizer.stand_in.replies import Served
 from tools.lab.scene import Scene
 
 OFF = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE")
@@ -11,7 +11,7 @@ CHILD = "task", {"description": "Look", "prompt": "Say hello.", "subagent_type":
 CHILD_MODEL = "claude-haiku-4-5"
 
 
-def _direct(call: Call) -> None:
+def _direct(call: Served) -> None:
     if "You are a title generator" in json.dumps(call.request):
         call.tags["purpose"] = "title"
     elif call.model == CHILD_MODEL:
