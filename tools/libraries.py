@@ -10,12 +10,13 @@ UNUSED = """
     compileall configparser ctypes dbm doctest email/mime filecmp fileinput ftplib getopt getpass
     http imaplib mailbox mimetypes modulefinder multiprocessing netrc optparse pdb pickletools
     plistlib poplib profile pstats pty py_compile pyclbr pydoc rlcompleter runpy sched shelve
-    smtplib socketserver sqlite3 symtable tabnanny this timeit tomllib trace tracemalloc tty
+    smtplib socketserver symtable tabnanny this timeit tomllib trace tracemalloc tty
     unittest urllib/request urllib/robotparser wave webbrowser wsgiref xml xmlrpc zipapp
 """
 # Of these packages, only the modules that start like this load at once; the rest are extras.
 PARTLY_AT_START = {
     "email": ("__init__",),
+    "sqlite3": (),
     "encodings": ("__init__", "aliases", "ascii", "cp437", "latin_1", "raw_", "unicode_", "utf_"),
 }
 # Start-up makes almost no garbage, so looking for it is wasted. The worker turns it back on.

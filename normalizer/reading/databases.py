@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from normalizer.errors import InputError
 
@@ -22,7 +23,8 @@ def is_sidecar(path: Path) -> bool:
 def objects_in(path: str) -> Iterator[dict[str, Any]]:
     import sqlite3
 
-    def rows(uri: str) -> Iterator[dict[str, Any]]:
+    def rows(file: Path, mode: str) -> Iterator[dict[str, Any]]:
+        uri = f"file:{quote(file.as_posix(), errors='surrogateescape')}?mode={mode}"
         with closing(sqlite3.connect(uri, uri=True, timeout=30)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             if sys.platform == "emscripten":  # which has no shared memory for a WAL's index
@@ -44,13 +46,13 @@ def objects_in(path: str) -> Iterator[dict[str, Any]]:
 
     try:
         if Path(f"{path}-shm").exists() and sys.platform != "emscripten":
-            yield from rows(f"{Path(path).as_uri()}?mode=ro")
+            yield from rows(Path(path), "ro")
             return
         # Even a reader leaves files beside a database in WAL mode, so it gets a copy.
         with tempfile.TemporaryDirectory() as folder:
             for ending in ("", "-wal", "-journal"):
                 if Path(path + ending).exists():
                     shutil.copyfile(path + ending, Path(folder, f"copy{ending}"))
-            yield from rows(Path(folder, "copy").as_uri())
+            yield from rows(Path(folder, "copy"), "rw")
     except (sqlite3.Error, OSError) as error:
         raise InputError(f"The database cannot be read: {error}.") from None

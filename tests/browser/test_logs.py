@@ -2,10 +2,15 @@
 
 import gzip
 import re
+import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
+from normalizer import read
+from normalizer.counts import summed
 from tests.browser.using import (
     KEPT_FOR_OFFLINE,
     LOG,
@@ -25,6 +30,7 @@ from tests.browser.using import (
     settled,
     verdict,
 )
+from tools.lab import FIXTURES
 
 ONE = line(3, "search", "other", 50, 0, 5)
 OF_ONE = "1 request: 50 tokens in, 5 out."
@@ -262,3 +268,30 @@ def test_every_feature_works_offline_after_one_visit(page, host):
     page.get_by_label("Before and after").fill("2026-09-03")
     verdict(page, "compare").to_contain_text("from $13.50 to $24.00")
     assert PRICED in saved(page, "report.html")
+
+
+def figures_of(records):
+    return [f"{count:,}" for count in summed(records).buckets]
+
+
+def test_a_real_claude_code_folder_gives_what_was_billed(shared):
+    shared.locator("input[webkitdirectory]").set_input_files(FIXTURES / "claude-code/projects")
+    billed = list(read(FIXTURES / "claude-code/billed.jsonl"))
+    verdict(shared).to_contain_text(f"{len(billed)} requests")
+    buckets(shared).to_have_text(figures_of(billed))
+    expect(shared.locator("#log-report .warning")).to_have_count(0)
+
+
+def test_a_database_is_read_with_its_write_ahead_log(shared, tmp_path):
+    path = shutil.copy(FIXTURES / "opencode/opencode.db", tmp_path)
+    expected = figures_of(read(path))
+    with closing(sqlite3.connect(path, isolation_level=None)) as program:
+        program.executescript("""
+            ALTER TABLE message RENAME TO later; PRAGMA journal_mode = WAL;
+            ALTER TABLE later RENAME TO message;""")
+        files = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+    shared.locator("input[type=file]").first.set_input_files(
+        [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
+    )
+    verdict(shared).to_contain_text("9 requests")
+    buckets(shared).to_have_text(expected)
