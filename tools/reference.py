@@ -81,7 +81,7 @@ def _findings() -> Iterator[str]:
     yield "## About the counts"
     rows = ([f"`{code}`", level, text] for code, (level, text) in CATALOGUE.items())
     yield _table(["Code", "Level", "Meaning"], rows)
-    yield "A log adds `unreadable` (an error), `skipped-file`, `time-without-offset` and `unpriced`."
+    yield "A log adds `unreadable` (an error), `skipped-file`, `time-without-offset`, `unpriced`."
     yield "## Wrong sums"
     yield (
         "A record's notes show the ones that its format invites and that change its numbers. "
@@ -123,7 +123,7 @@ def _sources() -> Iterator[str]:
     )
 
     def row(source: Source) -> list[str]:
-        stated = {fact for part in (source, *source.lines) for fact in part.facts}
+        stated = {*source.facts, *(fact for line in source.lines for fact in line.facts)}
         facts = ", ".join(name for fact, name in _FACTS.items() if fact in stated)
         folders = ", ".join(f"`~/{folder}`" for folder in source.folders)
         closed = "Yes" * (source.owns_files and bool(source.lines))
