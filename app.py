@@ -20,9 +20,9 @@ def handle(message: str) -> str:
     except InputError as error:
         reply = Reply(say=str(error))
     except ModuleNotFoundError as error:
-        if error.name != "dateutil":
+        if error.name not in ("dateutil", "charset_normalizer", "tzdata"):
             raise
-        reply = Reply(needs_extras=True)  # a paste that spells its date in words
+        reply = Reply(needs_extras=True)  # for a paste whose date is in words, say
     return json.dumps(msgspec.to_builtins(reply))
 
 

@@ -41,6 +41,7 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     "unknown-field": ("warning", "A non-zero token field is in no table, and so in no bucket."),
     "outside-buckets": ("warning", "Some billed tokens belong to no bucket."),
     "lower-bound": ("warning", "The source says that its counts leave some calls out."),
+    "estimated": ("warning", "The source marks its counts as an estimate."),
     "unnamed-model": ("warning", "A hosted tool used tokens of a model that is not named."),
     "provider-mismatch": ("warning", "The provider that you named does not send this shape."),
     "elided": ("warning", "Part of the usage object was hidden by whatever printed it."),
@@ -63,6 +64,8 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     "no-usage-sent": ("warning", "Some calls carry no usage, and are left out."),
     "unreadable-time": ("warning", "The time of the request cannot be read."),
     "settled-by-total": ("note", "The stated total shows a count beside its usual place."),
+    "settled-by-size": ("note", "A count is larger than its headline, so it is beside it."),
+    "read-by-words": ("note", "No table has some field, so it is read by the words in its name."),
     "cache-by-convention": (
         "note",
         "The input is taken to hold the cache, as the convention says.",
@@ -91,6 +94,10 @@ def by_level(findings: list[Finding]) -> list[Finding]:
 
 def spell(number: int) -> str:
     return f"{number:,}".replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def equation(*terms: int) -> str:

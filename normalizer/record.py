@@ -52,6 +52,13 @@ class Usage(Counts):
         return by_level(self.problems) + notes(self)
 
     @property
+    def kind(self) -> "Kind":
+        """Without its tags."""
+        models = tuple(part.model for part in self.parts) or (self.model,)
+        terms = self.provider, self.dialect, models, self.service_tier, self.region
+        return Kind(*terms, (), self.cache_inside, self.reasoning_inside, self.summed)
+
+    @property
     def cache_inside(self) -> bool:
         return "read" not in self.beside
 

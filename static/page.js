@@ -5,7 +5,7 @@ import { start } from "./runtime.js";
 
 const RATES_KEY = "llm-usage-rates-v1";
 const PER_PASTE = { request: "", cache: "", reasoning: "" };
-const PASTE_FIGURES = "#answer, #shown-reply, #cost";
+const PASTE_FIGURES = "#answer-top, #answer-more, #shown-reply, #cost";
 const root = document.documentElement;
 const byId = (id) => document.getElementById(id);
 const controls = () => document.querySelectorAll("main [name]");
@@ -20,6 +20,9 @@ const python = start({
 const redrawing = new Map(); // for each redraw under way, whether its input has changed since
 let wanted = "paste"; // the view that the user last asked for
 let fading = null;
+let example = { paste: byId("paste").defaultValue, shown: "" }; // until the user touches it
+let replaced = null; // what the user had typed before an example took its place
+let reveals = false; // whether the next answer is to be scrolled to
 
 function say(text, seconds = 8) {
   byId("status").textContent = text;
@@ -28,9 +31,9 @@ function say(text, seconds = 8) {
 }
 
 async function ask(action, { value = "", files } = {}) {
-  const form = Object.fromEntries([...controls()].map(({ name, value }) => [name, value]));
+  const form = typed();
   const extras = action.startsWith("logs.");
-  if (extras) form.remembered = stored((storage) => storage.getItem(RATES_KEY)) ?? "";
+  if (!action.startsWith("self_test.")) form.remembered = stored((storage) => storage.getItem(RATES_KEY)) ?? "";
   if (!action.startsWith("paste.")) delete form.paste;
   try {
     let reply = await python.ask({ action, value, form }, { files, extras });
@@ -75,6 +78,8 @@ async function redraw(action) {
   redrawing.delete(action);
   if (!redrawing.size) byId("result").ariaBusy = "false";
   show(reply);
+  if (reveals) byId("answer-top").firstElementChild?.scrollIntoView({ block: "nearest" });
+  reveals = false;
   if (reply.failed || "ready" in root.dataset) return;
   root.dataset.ready = "";
   setTimeout(act, 50, "self_test.start");
@@ -138,6 +143,7 @@ function openDefinitions(names) {
   if (byId("single").dataset.opens === key) return;
   byId("single").dataset.opens = key;
   for (const panel of document.querySelectorAll("#definitions details")) {
+    if (panel.matches(".lookalikes")) continue;
     const within = [panel, ...panel.querySelectorAll("details")];
     panel.open = within.some(({ dataset }) => names.includes(dataset.dialect));
   }
@@ -157,7 +163,8 @@ function explain(values = {}) {
   fill(values);
   showView((wanted = "paste"));
   if (!("ready" in root.dataset) && !isAsBuilt()) {
-    byId("answer").textContent = "The answer will appear here as soon as Python has loaded.";
+    clear(PASTE_FIGURES);
+    byId("answer-top").textContent = "The answer will appear here as soon as Python has loaded.";
   }
   act("paste.explain");
 }
@@ -190,25 +197,59 @@ function stored(use) {
   }
 }
 
-function loadExample({ example, shown = "" }) {
-  newPaste({ paste: example, shown, provider: "" });
-  if (!example) byId("paste").focus();
+function typed() {
+  return Object.fromEntries([...controls()].map(({ name, value }) => [name, value]));
+}
+
+function loadExample({ example: text, shown = "" }) {
+  const { paste, shown: number, provider } = typed();
+  if (paste && paste !== example?.paste) replaced = { paste, shown: number, provider };
+  byId("undo").hidden = !replaced;
+  example = { paste: text, shown };
+  reveals = Boolean(text);
+  newPaste({ ...example, provider: "" });
+  if (!text) byId("paste").focus();
+}
+
+/** An example's number, and the way back from it, go with the example. */
+function leaveExample(values = {}) {
+  if (example?.shown && example.shown === byId("shown").value) fill({ shown: "" });
+  example = replaced = null;
+  byId("undo").hidden = true;
+  newPaste(values);
+}
+
+/** A paste takes the place of an untouched example, where typing would add to it. */
+function beforePaste({ target, data, type }) {
+  if (target.id !== "paste" || (type === "beforeinput" && !(data?.length > 20))) return;
+  if (target.value === example?.paste) target.select();
+  reveals = true;
 }
 
 function openLink() {
   const link = new URLSearchParams(location.hash.slice(1));
   if (!link.has("usage")) return explain(PER_PASTE);
-  const [paste, cache, reasoning] = ["usage", "cache", "reasoning"].map((name) => link.get(name) ?? "");
-  explain({ ...PER_PASTE, paste, cache, reasoning, shown: "", provider: "" });
+  const [paste, cache, reasoning, shown] = ["usage", "cache", "reasoning", "shown"].map((name) => link.get(name) ?? "");
+  example = { paste, shown };
+  explain({ ...PER_PASTE, paste, cache, reasoning, shown, provider: "" });
 }
 
 addEventListener("input", ({ target }) => {
   if (target.type === "file") return;
   const action = target.closest("[data-on-input]")?.dataset.onInput;
   if (target.id === "more-examples") target.value && loadExample(target.selectedOptions[0].dataset);
-  else if (target.id === "paste") newPaste();
+  else if (target.id === "paste") leaveExample();
   else if (action === "paste.explain") explain();
   else if (action) act(action);
+});
+
+addEventListener("paste", beforePaste);
+addEventListener("beforeinput", beforePaste);
+addEventListener("keydown", (event) => {
+  if (!(replaced && event.key === "z" && (event.ctrlKey || event.metaKey))) return;
+  if (event.target.matches("input")) return;
+  event.preventDefault();
+  leaveExample(replaced);
 });
 
 addEventListener("change", ({ target }) => {
@@ -218,7 +259,8 @@ addEventListener("change", ({ target }) => {
 addEventListener("click", ({ target }) => {
   const { dataset, value } = target.closest("button") ?? { dataset: {} };
   wanted = dataset.view ?? wanted;
-  if (dataset.action) act(dataset.action, { value });
+  if (target.id === "undo") leaveExample(replaced), byId("paste").focus();
+  else if (dataset.action) act(dataset.action, { value });
   else if (dataset.set) explain({ [dataset.set]: value });
   else if (dataset.fill) explain(JSON.parse(dataset.fill));
   else if ("example" in dataset) loadExample(dataset);

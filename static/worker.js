@@ -1,4 +1,4 @@
-// Runs app.py in Pyodide. The build defines BUILD = {lock, wheels, sizes} above.
+// Runs app.py in Pyodide. The build defines BUILD = {lock, package, wheels, sizes} above.
 
 const WASM = "pyodide.asm.wasm";
 const LIBRARY = "library.pack";
@@ -47,10 +47,10 @@ async function answer({ id, message, files, extras }) {
 }
 
 async function boot() {
-  const download = downloader("Loading Python", [WASM, LIBRARY, ...BUILD.wheels]);
+  const download = downloader("Loading Python", [WASM, LIBRARY, BUILD.package]);
   const wasm = download(WASM);
   const library = download(LIBRARY).then(inflate);
-  const wheels = BUILD.wheels.map((name) => download(name).then(bytesOf));
+  const wheel = download(BUILD.package).then(bytesOf);
   const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(
     ["pyodide.js", "pyodide.asm.js"].map((name) => import(address(name)).catch(lost(name))),
   );
@@ -66,16 +66,15 @@ async function boot() {
   pyodide = await loadPyodide({
     indexURL: address("."),
     lockFileContents: BUILD.lock,
-    env: { PYTHONPATH: LIBRARY_FOLDER },
+    env: { PYTHONPATH: `${LIBRARY_FOLDER}:/${BUILD.package}` },
     createPyodideModule,
-    fsInit: async (FS) => unpack(FS, await library),
+    // The wheel is imported from as it is: installing it would delay the first answer.
+    async fsInit(FS) {
+      unpack(FS, await library);
+      FS.writeFile(`/${BUILD.package}`, await wheel, { canOwn: true });
+    },
   });
   self.fetch = fetchFromHost;
-
-  const paths = BUILD.wheels.map((name) => `/tmp/${name}`);
-  for (const [index, path] of paths.entries()) pyodide.FS.writeFile(path, await wheels[index]);
-  const requirements = pyodide.toPy(paths.map((path) => `emfs:${path}`));
-  await pyodide.pyimport("micropip").install.callKwargs(requirements, { deps: false });
   handle = pyodide.pyimport("app").handle;
 
   const gc = pyodide.pyimport("gc");
@@ -85,9 +84,14 @@ async function boot() {
 }
 
 async function loadExtras() {
-  const download = downloader("Loading the file readers", [EXTRAS]);
+  const download = downloader("Loading the file readers", [EXTRAS, ...BUILD.wheels]);
+  const wheels = BUILD.wheels.map((name) => download(name).then(bytesOf));
   unpack(pyodide.FS, await download(EXTRAS).then(inflate));
   pyodide.pyimport("importlib").invalidate_caches();
+  const paths = BUILD.wheels.map((name) => `/tmp/${name}`);
+  for (const [index, path] of paths.entries()) pyodide.FS.writeFile(path, await wheels[index]);
+  const requirements = pyodide.toPy(paths.map((path) => `emfs:${path}`));
+  await pyodide.pyimport("micropip").install.callKwargs(requirements, { deps: false });
 }
 
 /** A function that downloads one of `names`, and reports progress through all of them. */

@@ -174,6 +174,10 @@ EMITTERS = {
         lambda c: {"prompt_eval_count": c.sent, "eval_count": c.made},
         "read write reasoning",
     ),
+    "llama-cpp": (
+        lambda c: {"prompt_n": c.fresh, "cache_n": c.read, "predicted_n": c.made},
+        "write reasoning",
+    ),
     "litellm": (
         lambda c: chat(c, cache_read_input_tokens=c.read, cache_creation_input_tokens=c.write),
         "",
@@ -295,11 +299,12 @@ EMITTERS = {
 }
 
 counts = st.one_of(st.integers(0, 3), st.integers(0, 3_000_000))
-calls = st.builds(Call, counts, counts, counts, counts, counts)
+calls = st.builds(Call, counts, counts, counts, counts, counts).filter(lambda call: call.sent)
 
 
 def emit(dialect, call, caching=True):
     """The call as far as this dialect can tell it, and the object that it would send."""
     emitter, absent = EMITTERS[dialect]
     call = call._replace(**dict.fromkeys(absent.split() + ["read", "write"] * (not caching), 0))
+    call = call if call.sent else call._replace(fresh=1)  # no call has output without input
     return call, emitter(call)

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from normalizer import ContradictionError, ContradictionWarning, InputError, api, normalize, parse
+from normalizer import ContradictionError, ContradictionWarning, InputError, normalize, parse
+from normalizer.plans import replies as planning
 from normalizer.plans.plan import Plan
 from tests.emitters import Call, anthropic, chat, gemini
 from tests.mutations import mutated, replies
@@ -113,7 +114,7 @@ def test_plans_give_exactly_the_ordinary_record(monkeypatch):
     monkeypatch.setattr(Plan, "record", lambda *given: planned.append(1) or record(*given))
     for make in replies():
         planned.clear()
-        api._planner.cache_clear()
+        planning._planner.cache_clear()
         for number in range(160):
             normalize(make(rng, number))
         assert len(planned) > 80

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from normalizer.counting.mistakes import MISTAKES, PLAIN_NAMES
+from normalizer.counting.mistakes import MISTAKES
 from normalizer.counting.wrong_sums import OTHER_MISTAKES
 from normalizer.findings import CATALOGUE
 from normalizer.formats.dialects.registry import DIALECTS
@@ -52,11 +52,10 @@ def _dialects() -> Iterator[str]:
         yield f"## {dialect.title}"
         if dialect.remarks:
             yield "\n".join(f"- {remark}" for remark in dialect.remarks)
-        rows = (
-            [", ".join(f"`{path}`" for path in row.paths), row.place, row.meaning]
-            for row in definitions(dialect)
-        )
-        yield _table(["Field", "Place", "Meaning"], rows)
+        for heading, own in (("Field", True), ("Other names, and look-alikes' fields", False)):
+            if rows := definitions(dialect, own=own):
+                cells = ([", ".join(f"`{p}`" for p in r.paths), r.place, r.meaning] for r in rows)
+                yield _table([heading, "Place", "Meaning"], cells)
         yield " ".join([f"Checked against {dialect.checked}.", *(f"<{x}>" for x in dialect.links)])
 
 
@@ -89,7 +88,7 @@ def _findings() -> Iterator[str]:
     )
     yield _table(
         ["Code", "Mistake", "Fix"],
-        ([f"`{m.code}`", m.name, _sentence(m.fix.format_map(PLAIN_NAMES))] for m in MISTAKES),
+        ([f"`{m.code}`", m.name, m.fix] for m in MISTAKES),
     )
     yield "These need more than the buckets, so they are found only in a paste:"
     yield _table(
@@ -131,10 +130,6 @@ def _sources() -> Iterator[str]:
 
     columns = ["Output", "`source`", "Closed", "Also gives", "Default folder", "Checked against"]
     yield _table(columns, map(row, SOURCES.values()))
-
-
-def _sentence(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 if __name__ == "__main__":

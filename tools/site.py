@@ -19,8 +19,8 @@ from tools.licenses import licenses
 from tools.wheels import package_wheel, repacked
 
 AT_START = ("jinja2", "markupsafe")
-# Only logs and statements need these.
-EXTRAS = ("charset-normalizer", "python-dateutil", "tzdata")
+# Only logs and statements need these. micropip installs them on first use.
+EXTRAS = ("charset-normalizer", "python-dateutil")
 # Pinned here, not in requirements/: it does not install on every Python that can run the build.
 MICROPIP_VERSION = "0.11.1"
 
@@ -37,20 +37,22 @@ RUNTIME_FILES = {
 def assets() -> Files:
     """Everything but the page and the service worker."""
     _, micropip = downloaded("micropip", MICROPIP_VERSION)
-    msgspec_name, msgspec = downloaded("msgspec", version("msgspec"))
-    at_start, later = [micropip, *map(installed, AT_START)], list(map(installed, EXTRAS))
+    _, msgspec = downloaded("msgspec", version("msgspec"))
+    at_start, later = [msgspec, *map(installed, AT_START)], [micropip, installed("tzdata")]
     library, extras = library_and_extras(at_start, later)
-    wheels = {msgspec_name: repacked(msgspec)} | package_wheel()
-    files = read_folder(STATIC) | wheels
+    wheels = {f"{n.replace('-', '_')}-{version(n)}-py3-none-any.whl": installed(n) for n in EXTRAS}
+    package = package_wheel()
+    files = read_folder(STATIC) | package | {name: repacked(one) for name, one in wheels.items()}
     del files[SERVICE_WORKER]
     files["results.css"] = render("results.css").encode()
     files |= {name: (PYODIDE / source).read_bytes() for name, source in RUNTIME_FILES.items()}
     files |= {"library.pack": packed(library), "extras.pack": packed(extras)}
     # The signature makes browsers read it as UTF-8 whatever the host says.
-    files["licenses.txt"] = licenses([msgspec, *at_start, *later]).encode("utf-8-sig")
+    files["licenses.txt"] = licenses([*at_start, *later, *wheels.values()]).encode("utf-8-sig")
     files["worker.js"] = _configured(
         "worker.js",
         lock={"info": LOCK_INFO, "packages": {}},
+        package=next(iter(package)),
         wheels=list(wheels),
         sizes={name: len(data) for name, data in files.items()},
     )

@@ -1,4 +1,4 @@
-"""The wheels that micropip installs in the page."""
+"""The wheels of the page."""
 
 from contextlib import chdir
 from pathlib import Path

@@ -10,6 +10,7 @@ from normalizer.counting.views import View
 from normalizer.formats import wrappers
 from normalizer.formats.dialects.plain import PLAIN
 from normalizer.formats.dialects.registry import DIALECTS, choose, detect
+from normalizer.formats.dialects.words import field_by_words
 from normalizer.formats.paths import KeyPath, Node, holds, opened
 from normalizer.reading.objects import SCALARS
 
@@ -21,7 +22,7 @@ def usage_view(envelope: Envelope, key: str) -> View | None:
         return None
     dialect = detect(usage)
     is_metered = key == "usage" and any(
-        n in wrappers.METERS or is_token_field(str(n)) for n in usage
+        n in wrappers.METERS or is_token_field(str(n)) or field_by_words(str(n)) for n in usage
     )
     if dialect is None and not is_metered:
         return None

@@ -63,6 +63,8 @@ def _calls(node: Node, root: KeyPath, source: Source, line: Line, infer: Infer) 
             calls = infer(at(node, path_of(line.within)), (*root, *path_of(line.within)))
         else:
             calls = [Call([view]) for view in _view(node, root, line, full)]
+            for call in calls if line.also else ():
+                call.views += _view(node, root, Line("call", usage=line.also), full)
         for call in calls:
             if not call.source and not call.fault:
                 call.source, call.line, call.root = source, line, root

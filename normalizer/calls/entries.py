@@ -8,31 +8,20 @@ from normalizer.calls.call import Call
 from normalizer.calls.tags import TagChoice
 from normalizer.calls.times import Local, moment_of
 from normalizer.counts import Counts
-from normalizer.findings import in_general
+from normalizer.findings import counted, in_general
 from normalizer.formats.dialects.plain import PLAIN
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.sources.registry import RECORDS, SOURCES
 from normalizer.formats.sources.source import Line
 from normalizer.merging.entries import Entry, Form, Forms, pack_tags, unpack_tags
 from normalizer.merging.ids import is_providers
-from normalizer.record import Kind, Part, Usage
+from normalizer.record import Part, Usage
 
 _UNDECLARED = Line("call")
 
 
 def form_of(call: Call, record: Usage, is_local: bool) -> Form:
-    kind = Kind(
-        record.provider,
-        record.dialect,
-        tuple(part.model for part in record.parts) or (record.model,),
-        record.service_tier,
-        record.region,
-        (),
-        record.cache_inside,
-        record.reasoning_inside,
-        record.summed,
-        is_local,
-    )
+    kind = replace(record.kind, local_time=is_local)
     source, line = call.source, call.line or _UNDECLARED
     if call.stored:
         agent = SOURCES.get(record.source or "", RECORDS).agent
@@ -95,7 +84,7 @@ def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
         requests=entry.requests,
         problems=record.problems
         + [
-            replace(in_general(key), tokens=n, arithmetic=f"{n:,} tokens" * bool(n))
+            replace(in_general(key), tokens=n, arithmetic=counted(n, "token") * bool(n))
             for key, n in (entry.problems or {}).items()
             if key not in known
         ],

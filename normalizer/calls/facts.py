@@ -40,6 +40,10 @@ def describe(call: Call) -> None:
     ):
         if found and fact not in call.facts:
             call.facts[fact], call.paths[fact] = found
+    span = next((one for one in outward if {"trace", "span"} <= one.shape.facts.keys()), None)
+    for fact in wrappers.FAMILY if span and not call.source else ():
+        if span and (found := _first(_stated([span], fact))):
+            call.facts[fact], call.paths[fact] = found
     if "provider" not in call.facts and (provider := _provider(inward)):
         call.facts["provider"] = provider
     own = [*_declared(call, "id"), *own_ids(call)]

@@ -4,7 +4,7 @@ from normalizer.calls.call import Call, Envelope
 from normalizer.calls.facts import identity
 from normalizer.calls.streams import Streams, is_part_of_a_stream
 from normalizer.counts import summed
-from normalizer.findings import finding
+from normalizer.findings import counted, finding
 from normalizer.formats import wrappers
 from normalizer.formats.wrappers import fold
 
@@ -139,4 +139,4 @@ def _beside_total(total: Call, calls: list[Call], own: Call | None) -> list[Call
 
 
 def _warn(call: Call, code: str, message: str, tokens: int) -> None:
-    call.problems.append(finding(code, message, f"{tokens:,} tokens", tokens))
+    call.problems.append(finding(code, message, counted(tokens, "token"), tokens))

@@ -56,7 +56,7 @@ class Shape(Struct, frozen=True):
 @cache
 def _fact_paths() -> dict[str, list[tuple[str, int, KeyPath]]]:
     found: dict[str, list[tuple[str, int, KeyPath]]] = {}
-    for fact, paths in wrappers.FACTS.items():
+    for fact, paths in (wrappers.FACTS | wrappers.FAMILY).items():
         for rank, (first, *rest) in enumerate(map(path_of, paths.split())):
             found.setdefault(fold(first), []).append((fact, rank, tuple(rest)))
     return found

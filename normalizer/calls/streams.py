@@ -4,7 +4,7 @@ from normalizer.calls.call import Call
 from normalizer.calls.facts import wrappers_id
 from normalizer.counting.gather import gather
 from normalizer.counting.views import View
-from normalizer.findings import finding
+from normalizer.findings import counted, finding
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.dialects.table import Dialect
 from normalizer.formats.paths import Node, holds
@@ -63,7 +63,9 @@ class Streams:
             done.append(self.run)
         if self.snapshot and call.views and _grows_under_another_id(self.snapshot, call):
             tokens = self.snapshot.counts.total
-            call.problems.append(finding("maybe-repeated", _RENAMED, f"{tokens:,} tokens", tokens))
+            call.problems.append(
+                finding("maybe-repeated", _RENAMED, counted(tokens, "token"), tokens)
+            )
         self.run = None
         self.snapshot = call if call.meaning == "snapshot" and not call.source else None
         # Later rounds join the snapshots that an id ties together.
@@ -102,11 +104,6 @@ class Streams:
             stream.meaning = "snapshot"
             message = "The stream ends before its closing usage, so these counts are only a floor."
             stream.problems.append(finding("cut-off", message))
-        elif not stream.counts.total_input:
-            message = (
-                "The stream gives its input as 0, which a gateway sends when it does not know."
-            )
-            stream.problems.append(finding("missing-count", message))
         return stream
 
 

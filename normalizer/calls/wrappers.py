@@ -13,7 +13,9 @@ from normalizer.calls.encoded import decoded
 from normalizer.calls.facts import identity
 from normalizer.calls.neighbours import sort_out
 from normalizer.calls.shapes import is_total_key, shape_of
+from normalizer.counting.gather import ESTIMATE, ESTIMATED
 from normalizer.errors import InputError
+from normalizer.findings import finding
 from normalizer.formats import wrappers
 from normalizer.formats.paths import KeyPath, Node
 from normalizer.formats.wrappers import fold
@@ -95,6 +97,7 @@ class Search:
             else:
                 found = self._in(value, (*path, key))
             if found:
+                _mark_estimates(key, found)
                 below.append((key, found))
                 envelope.taken.add(key)
         if not (own or totals or below) and (view := uncounted_view(envelope)):
@@ -126,6 +129,11 @@ class Search:
 
 
 _HOLDERS = (dict, list, str)
+
+
+def _mark_estimates(key: str, calls: list[Call]) -> None:
+    for call in calls if ESTIMATE.search(str(key)) else ():
+        call.problems.append(finding("estimated", ESTIMATED))
 
 
 def is_generated(key: str) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from normalizer.counting.gather import gather
 from normalizer.counting.placing import Beside, Choice, Stated, gap_in_total, place
-from normalizer.findings import equation, finding
+from normalizer.findings import counted, equation, finding
 from normalizer.formats.dialects.table import Dialect
 from normalizer.formats.providers import declared
 from normalizer.record import Usage
@@ -49,6 +49,9 @@ def settle(stated: Stated, provider: str | None, choice: Choice) -> Usage:
         _report_gap(record, stated, gap, provider)
     if "input" not in found or "output" not in found:
         _report_missing(record, stated)
+    elif not record.total_input and record.total_output and not stated.dialect.speaks_first:
+        message = f"{stated.name('input')} is 0, but no call has output without input. It was lost."
+        stated.problems.append(finding("missing-count", message))
     return record
 
 
@@ -172,8 +175,8 @@ def _report_gap(record: Usage, stated: Stated, gap: int, provider: str | None) -
     else:
         record.details["unassigned"] = gap
         message = (
-            f"{total} holds {gap:,} tokens that no field accounts for. They could be reasoning or "
-            "cache, so they are in no bucket."
+            f"{total} holds {counted(gap, 'token')} that no field accounts for. That could be "
+            "reasoning or cache, so it is in no bucket."
         )
         stated.problems.append(finding("total-gap", message, arithmetic, gap))
 

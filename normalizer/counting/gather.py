@@ -7,18 +7,24 @@ from typing import Any, NamedTuple
 from normalizer.errors import InputError
 from normalizer.findings import UNKNOWN_FIELD, Finding, finding, spell
 from normalizer.formats.dialects.table import Dialect, Field
+from normalizer.formats.dialects.words import field_by_words
 from normalizer.reading.objects import SCALARS, to_plain
 from normalizer.reading.values import ELIDED
 
 MAX_COUNT = 10**12
 MAX_DEPTH = 8
 
-_SOUNDS_LIKE_TOKENS = re.compile(r"token|cach|reason|think|thought", re.IGNORECASE)
+_SOUNDS_LIKE_TOKENS = re.compile(
+    r"token|cach|reason|think|thought|(put|prompt|completion)_?details|additional_?counts",
+    re.IGNORECASE,
+)
 _SOUNDS_LIKE_A_MEASURE = re.compile(
     r"cost|price|usd|second|_ms$|time|rate$|ratio$|per_|acceptance|max_|limit|budget", re.IGNORECASE
 )
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,30}|-?\d{1,3}([, ]\d{3})+)(\.0{1,2})?\s*", re.ASCII)
 _LIKE_A_NUMBER = re.compile(r"|[-~≈]?\d.{0,30}")
+ESTIMATE = re.compile(r"estimate(?!d?_?cost)|approx", re.IGNORECASE)
+ESTIMATED = "The source marks these counts as its own estimate. The bill may differ."
 _KEPT_AS_IS = frozenset({"tier", "speed", "region", "passes", "unmeasured"})
 _UNREAD = frozenset({"subset", "other"})
 _ADDED_UP = frozenset({"more_input", "more_output", "cache_read_other", "write_short"})
@@ -44,7 +50,29 @@ def gather(
     """The value of each role that the object reports. `leaves` collects every field on the way."""
     found: dict[str, Any] = {}
     _walk(usage, _level(dialect, ""), found, problems, leaves)
+    if "by_words" in found:
+        found["by_words"] = _adopted(found, problems)
     return found
+
+
+def _adopted(found: dict[str, Any], problems: list[Finding]) -> dict[str, Field]:
+    """Names that no table has fill only the roles that the table's own leave empty."""
+    adopted = {}
+    for field, count in found["by_words"]:
+        if field.role not in found or (count and not found[field.role]):
+            found[field.role] = count
+            adopted[field.role] = field
+        elif count != found[field.role]:
+            _check_unknown(field.path, count, problems)
+    return adopted
+
+
+def is_a_count(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(_WHOLE_NUMBER.fullmatch(value))
+    return (isinstance(value, int) and not isinstance(value, bool)) or (
+        isinstance(value, float) and value.is_integer()
+    )
 
 
 def leaves_of(usage: dict[str, Any], dialect: Dialect) -> list[Leaf]:
@@ -67,6 +95,10 @@ class _Level(dict[str, tuple[str, Field | None, str | None]]):
                 f"The usage object nests deeper than {MAX_DEPTH} levels at {path:.80}."
             )
         field = self.dialect.field_at(path)
+        if field is None and not self.dialect.goes_on(path):
+            field = field_by_words(
+                path.removeprefix(next(filter(path.startswith, self.dialect.prefixes), ""))
+            )
         entry = path, field, field.role if field else None
         if len(self) < 1000:
             self[key] = entry
@@ -85,6 +117,8 @@ def _walk(
 ) -> None:
     for key, value in node.items():
         path, field, role = level[key]
+        if field and field.by_words and not is_a_count(value):
+            field = role = None
         if value is None or (
             role and isinstance(value, dict) and not value
         ):  # some SDKs print an absent count as Unset()
@@ -94,6 +128,8 @@ def _walk(
                 problems.append(_elided(path))
         elif role in _UNREAD:
             pass
+        elif field and field.by_words:
+            found.setdefault("by_words", []).append((field, _as_count(path, value, problems)))
         elif role in _KEPT_AS_IS:
             # LangChain names the tier by a key whose value is a count.
             found[role] = (key if role == "tier" and "." in path else value) or found.get(role)
@@ -192,6 +228,8 @@ def _combine(role: str, path: str, earlier: int, value: int, problems: list[Find
 def _check_unknown(path: str, value: Any, problems: list[Finding]) -> None:
     if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
         value = int(re.sub("[, ]", "", value.partition(".")[0]))
+    if value is True and ESTIMATE.search(path):
+        problems.append(finding("estimated", ESTIMATED))
     if isinstance(value, (str, bool)) or not is_token_field(path) or not value:
         return
     tokens = 0 if not 0 < value <= MAX_COUNT else value if isinstance(value, int) else int(value)

@@ -14,12 +14,13 @@ FRESH, READ, WRITE, VISIBLE, REASONING = BUCKETS
 
 
 class Mistake(Struct, frozen=True):
-    """One way to miscount. `title` and `fix` name fields as {input}, {read}, {reasoning} etc."""
+    """One way to miscount. Its texts name fields as {input}, {read}, {reasoning} and so on."""
 
     code: str
     name: str
-    title: str
-    fix: str
+    title: str  # in a format that invites it
+    why: str  # what is true of such a format
+    did: str  # in any other, what must have happened
     side: Literal["input", "output"]
     # The convention that invites it: True where the headline count holds the cache (for input) or
     # the reasoning (for output), False where it does not, None for either.
@@ -27,6 +28,20 @@ class Mistake(Struct, frozen=True):
     extra: tuple[str, ...] = ()  # buckets or details added on, as fresh input or plain output
     less: tuple[str, ...] = ()  # buckets or details taken away from fresh input or plain output
     lost: tuple[str, ...] = ()  # buckets or details that are not counted as what they are
+
+    # A part of a fuller mistake: it is named only when some figure shows it.
+    partial: bool = False
+
+    @property
+    def fix(self) -> str:
+        """What is true in every format."""
+        if self.inside is None:
+            return self.why.format_map(PLAIN_NAMES)
+        what = "cache" if self.side == "input" else "reasoning"
+        return (
+            f"Count the {what} once. Where the {self.side} count holds it, add nothing. Where it "
+            f"leaves it out, add it and subtract nothing."
+        )
 
     def invited(self, cache_inside: bool, reasoning_inside: bool) -> bool:
         return self.inside in (None, cache_inside if self.side == "input" else reasoning_inside)
@@ -50,8 +65,8 @@ MISTAKES = (
         "cache-counted-twice",
         "Cache counted twice",
         "Adding the cache to {input} counts it twice",
-        "{input} already holds the cache. Use it alone as the input, and subtract the cache "
-        "counts from it before applying the input rate.",
+        "{input} already holds the cache.",
+        "added the cache twice",
         "input",
         inside=True,
         extra=(READ, WRITE),
@@ -60,25 +75,30 @@ MISTAKES = (
         "cache-reads-counted-twice",
         "Cache reads counted twice",
         "Adding {read} to {input} counts the reads twice",
-        "{input} already holds {read}. Subtract it before applying the input rate.",
+        "{input} already holds {read}.",
+        "added the cache reads twice",
         "input",
         inside=True,
         extra=(READ,),
+        partial=True,
     ),
     Mistake(
         "cache-writes-counted-twice",
         "Cache writes counted twice",
         "Adding {write} again counts the writes twice",
         "Count {write} once, however many names or splits by lifetime it comes under.",
+        "added the cache writes twice",
         "input",
         inside=True,
         extra=(WRITE,),
+        partial=True,
     ),
     Mistake(
         "cache-dropped",
         "Cache dropped",
         "Taking {input} as the whole input drops the cache",
-        "{input} leaves the cache out. Add {read} and {write} to it.",
+        "{input} leaves the cache out.",
+        "took the cache out, and shows only the fresh input",
         "input",
         inside=False,
         lost=(READ, WRITE),
@@ -87,25 +107,30 @@ MISTAKES = (
         "cache-reads-dropped",
         "Cache reads dropped",
         "Leaving out {read} drops the reads",
-        "Add {read} to the input too.",
+        "{input} leaves {read} out.",
+        "took the cache reads out",
         "input",
         inside=False,
         lost=(READ,),
+        partial=True,
     ),
     Mistake(
         "cache-writes-dropped",
         "Cache writes dropped",
         "Leaving out {write} drops the writes",
-        "Add {write} to the input too.",
+        "{input} leaves {write} out.",
+        "took the cache writes out",
         "input",
         inside=False,
         lost=(WRITE,),
+        partial=True,
     ),
     Mistake(
         "cache-subtracted",
         "Cache subtracted from an input that never held it",
         "Subtracting the cache from {input} removes tokens that it never held",
-        "{input} is already the fresh input. Subtract nothing from it.",
+        "{input} never held the cache.",
+        "subtracted the cache twice",
         "input",
         inside=False,
         less=(READ, WRITE),
@@ -115,6 +140,7 @@ MISTAKES = (
         "Cache priced as plain input",
         "Pricing the whole input at the input rate misprices the cache",
         "Price cache reads and cache writes at their own rates.",
+        "",
         "input",
         inside=None,
         extra=(READ, WRITE),
@@ -125,6 +151,7 @@ MISTAKES = (
         "Long-lived writes at the short rate",
         "Pricing every write at one rate misprices the long-lived ones",
         "Read the split of {write} by lifetime, and price each lifetime at its own rate.",
+        "",
         "input",
         inside=None,
         lost=("cache_write_1h", "cache_write_12h"),
@@ -133,7 +160,8 @@ MISTAKES = (
         "tool-use-dropped",
         "Tool-use prompt dropped",
         "Taking {input} as the whole input drops the tool-use prompt",
-        "Add {tool_use} to {input}.",
+        "Count {tool_use} as input too.",
+        "",
         "input",
         inside=None,
         less=("tool_use_prompt",),
@@ -143,7 +171,8 @@ MISTAKES = (
         "reasoning-counted-twice",
         "Reasoning counted twice",
         "Adding {reasoning} to {output} counts it twice",
-        "{output} already holds {reasoning}. Use it alone as the billed output.",
+        "{output} already holds {reasoning}.",
+        "added the reasoning twice",
         "output",
         inside=True,
         extra=(REASONING,),
@@ -152,7 +181,8 @@ MISTAKES = (
         "reasoning-dropped",
         "Reasoning dropped",
         "Taking {output} as the whole output drops the reasoning",
-        "{output} leaves {reasoning} out, and both are billed as output. Add them.",
+        "{output} leaves {reasoning} out, and both are billed as output.",
+        "took the reasoning out, though it is billed as output",
         "output",
         inside=False,
         lost=(REASONING,),
@@ -161,7 +191,8 @@ MISTAKES = (
         "reasoning-subtracted",
         "Reasoning subtracted from an output that never held it",
         "Subtracting {reasoning} from {output} removes tokens that it never held",
-        "{output} is already the non-reasoning output. Subtract nothing from it.",
+        "{output} never held the reasoning.",
+        "subtracted the reasoning twice",
         "output",
         inside=False,
         less=(REASONING,),

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from normalizer.counting.gather import leaves_of
 from normalizer.findings import Finding, equation, finding
-from normalizer.formats.dialects.table import MOVABLE, Dialect
+from normalizer.formats.dialects.table import MOVABLE, Dialect, Field
+from normalizer.formats.dialects.words import is_additive_name
 from normalizer.formats.providers import declared
 
 Position = Literal["inside", "beside"]
@@ -36,6 +37,15 @@ class Stated(Struct):
     found: dict[str, Any]
     problems: list[Finding]
 
+    @property
+    def by_words(self) -> dict[str, Field]:
+        """The roles that no table gave."""
+        return self.found.get("by_words", {})  # type: ignore[no-any-return]
+
+    @property
+    def has_own_cache(self) -> bool:
+        return any(role in self.found and role not in self.by_words for role in ("read", "write"))
+
     def name(self, *roles: str) -> str:
         """What the object itself calls these roles."""
         names = names_in(self.usage, self.dialect)
@@ -50,7 +60,8 @@ class Stated(Struct):
 def names_in(usage: dict[str, Any], dialect: Dialect) -> dict[str, str]:
     """The path of each role in this object, or else in its table."""
     names: dict[str, str] = {field.role: field.path for field in reversed(dialect.fields)}
-    leaves = sorted(leaves_of(usage, dialect), key=lambda leaf: not leaf.value)
+    leaves = leaves_of(usage, dialect)
+    leaves.sort(key=lambda leaf: (not leaf.value, bool(leaf.field and leaf.field.by_words)))
     return names | {leaf.field.role: leaf.path for leaf in reversed(leaves) if leaf.field}
 
 
@@ -60,6 +71,17 @@ def place(stated: Stated, provider: str | None, choice: Choice) -> Beside:
     questions = dialect.unsettled if usual is None else ()
     if usual is None:
         usual = dialect.beside
+    for question, roles in _QUESTIONS.items() if "by_words" in stated.found else ():
+        fields = [field for role in roles if (field := stated.by_words.get(role))]
+        if fields and all(field.inside for field in fields):
+            usual = tuple(role for role in usual if role not in roles)
+            questions = tuple(other for other in questions if other != question)
+        elif (
+            fields
+            and question not in questions
+            and not (question == "cache" and stated.has_own_cache)
+        ):
+            questions += (question,) * (provider not in dialect.beside_for)
     if not _meets_total(stated, usual):
         usual = _reading_by_total(stated, usual)
     for question in questions:
@@ -83,6 +105,8 @@ def _meets_total(stated: Stated, reading: Beside) -> bool:
     if rest == stated.sum_of(reading):
         return True
     omitted = stated.dialect.total_may_omit
+    if (read := stated.by_words.get("read")) and is_additive_name(read.path):
+        omitted = (*omitted, "read", "write")
     return bool(omitted) and rest == stated.sum_of(set(reading).difference(omitted))
 
 
@@ -151,10 +175,12 @@ def _answer(
                 "smaller, so it is counted on top."
             )
             arithmetic = f"{part:,} > {whole:,}"
-            stated.problems.append(finding("unusual-reading", message, arithmetic, part))
+            stated.problems.append(finding("settled-by-size", message, arithmetic, part))
         return beside
     if chosen:
         return beside if chosen == "beside" else inside
+    if question == "cache" and stated.found.get(stated.dialect.inside_with):
+        return inside
     key = stated.dialect.signature
     may_be_passed_on = key and key not in stated.usage and declared(provider).cache_beside
     if may_be_passed_on or not stated.dialect.conventional:  # else a note says it, on demand

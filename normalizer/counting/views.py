@@ -6,16 +6,19 @@ from msgspec import Struct
 
 from normalizer.counting.buckets import settle, state
 from normalizer.counting.passes import count_passes
-from normalizer.counting.placing import Choice, Stated
+from normalizer.counting.placing import Choice, Stated, gap_in_total
 from normalizer.findings import finding
+from normalizer.formats.dialects.plain import PLAIN
 from normalizer.formats.dialects.registry import detect
-from normalizer.formats.dialects.table import Dialect
+from normalizer.formats.dialects.table import MOVABLE, Dialect
 from normalizer.formats.paths import KeyPath, Node
 from normalizer.formats.providers import provider_named, provider_of, speaks
 from normalizer.formats.wrappers import NO_REGION, TIER_NAMES
 from normalizer.record import Usage
 
 NO_CHOICE = Choice()
+_AS = {"read": "cache reads", "write": "cache writes", "reasoning": "reasoning"}
+_AS |= {role: f"the {role}" for role in ("input", "output", "total")}
 
 
 class View(Struct):
@@ -55,14 +58,16 @@ def _kept_copy(view: View) -> View | None:
 def _count(
     view: View, model: str | None, provider: str | None, named: str | None, choice: Choice
 ) -> Usage:
-    dialect = view.dialect
-    provider = provider or provider_of(dialect, model)
     siblings = {
         path: value
         for path, value in view.siblings.items()
-        if "." not in path or path.partition(".")[0] in dialect.siblings
+        if "." not in path or path.partition(".")[0] in view.dialect.siblings
     }
-    stated = state(view.usage | siblings if siblings else view.usage, dialect)
+    stated = state(view.usage | siblings if siblings else view.usage, view.dialect)
+    if "by_words" in stated.found:
+        stated = _with_words(stated)
+    dialect = stated.dialect
+    provider = provider or provider_of(dialect, model)
     if named and named != provider:
         if speaks(named, dialect):
             provider = named
@@ -90,6 +95,23 @@ def _count(
     return record
 
 
+def _with_words(stated: Stated) -> Stated:
+    """Names that a table lacks may show that the object only borrows some of its keys."""
+    is_news = any(stated.found[role] for role in stated.by_words if role in MOVABLE)
+    if is_news and not (stated.has_own_cache and not gap_in_total(stated, stated.dialect.beside)):
+        plain = state(stated.usage, PLAIN)
+        if (
+            len(plain.problems) <= len(stated.problems)
+            and stated.found.keys() <= plain.found.keys()
+        ):
+            stated = plain
+    if roles := [role for role in stated.by_words if stated.found[role]]:
+        read = (f"{stated.by_words[role].path} as {_AS[role]}" for role in roles)
+        message = f"No table has all of these names, so we read by their words: {', '.join(read)}."
+        stated.problems.append(finding("read-by-words", message))
+    return stated
+
+
 def _report_loss(record: Usage, stated: Stated) -> None:
     lost = stated.dialect.loses.get(record.provider or "")
     if lost and lost not in stated.found and not (lost == "reasoning" and record.output_reasoning):
@@ -109,7 +131,7 @@ def _fullest(records: list[Usage], views: list[View]) -> Usage:
         return (
             bool(record.total),
             not any(problem.level == "error" for problem in record.problems),
-            dialect.summed,
+            dialect.summed and all(map(record.covers, records)),
             record.total_output,
             sum(map(bool, record.buckets)),
             not dialect.framework,
@@ -120,7 +142,10 @@ def _fullest(records: list[Usage], views: list[View]) -> Usage:
     best = records[max(range(len(records)), key=worth)]
     for other in records:
         best.service_tier = best.service_tier or other.service_tier
-        explained = best.summed or best.headline or other.details.get("unmetered")
+        best.model = best.model or other.model
+        explained = (
+            (best.summed and best.covers(other)) or best.headline or other.details.get("unmetered")
+        )
         if other.total_input and other.total != best.total and not explained:
             message = "This request is stated twice, with other counts. The fuller one is used."
             arithmetic = f"{best.total:,} ≠ {other.total:,}"

@@ -22,10 +22,17 @@ class Term(Struct, frozen=True):
     times: int  # negative where it is subtracted
 
 
-def workings(record: Usage, choice: Choice) -> dict[str, list[Term]] | None:
+Workings = dict[str, list[Term]]
+
+
+def workings(record: Usage) -> Workings | None:
     """The terms of each bucket and total. None if too many, or if they are in several objects."""
     if record.dialect not in DIALECTS:
         return None
+    # Where the text could not decide, the record shows what was chosen.
+    choice = Choice(
+        *("inside" if x else "beside" for x in (record.cache_inside, record.reasoning_inside))
+    )
     values: dict[Any, int] = {}
 
     def trace(value: Any, path: str) -> Any:
@@ -57,3 +64,21 @@ def workings(record: Usage, choice: Choice) -> dict[str, list[Term]] | None:
         name: [Term(str(path), values[path], times) for path, times in formula_of(figure).terms]
         for name, figure in figures.items()
     }
+
+
+def short_name(path: str) -> str:
+    head, _, last = path.rpartition(".")
+    return last if head.lower().endswith("details") and "[" not in head else path
+
+
+def recipe(terms: list[Term], figure: str) -> str:
+    """How to get a figure from the fields. It comes from the counting itself, so it is true."""
+    shown = [term for term in terms if term.value] or terms[:1]
+    added, taken = ([t.path for t in shown if (t.times > 0) == sign] for sign in (True, False))
+    if not added or len(shown) > 8:
+        return ""
+    if not shown[1:]:
+        return f"Use {added[0]} alone as the {figure}."
+    if not taken:
+        return f"For the {figure}, add {', '.join(added[:-1])} and {added[-1]}, once each."
+    return f"The {figure} is {' − '.join([' + '.join(added), *taken])}."

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from normalizer.counting.gather import gather, leaves_of
 from normalizer.counting.mistakes import FRESH, MISTAKES, PLAIN_NAMES, READ, VISIBLE, WRITE, Mistake
 from normalizer.counting.placing import both_readings, names_in
-from normalizer.counts import BUCKETS, INPUT_BUCKETS, OUTPUT_BUCKETS, Counts, summed
-from normalizer.findings import Finding, equation, finding
+from normalizer.counting.workings import Workings, recipe, workings
+from normalizer.counts import BUCKETS, DETAILS, INPUT_BUCKETS, OUTPUT_BUCKETS, Counts, summed
+from normalizer.findings import Finding, counted, equation, finding
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.record import Usage
 
@@ -29,8 +30,6 @@ _ROLES = {
     "output_reasoning": "reasoning",
     "tool_use_prompt": "tool_use",
 }
-# They follow from a fuller mistake, so they are named only when a dashboard shows their number.
-_PARTIAL = ("-reads-", "-writes-")
 
 OTHER_MISTAKES = {
     "write-added-to-its-split": "Cache write added to its own split by lifetime",
@@ -39,6 +38,7 @@ OTHER_MISTAKES = {
     "passes-dropped": "Compaction, advisor or tool passes left out",
     "output-from-total": "Output taken as the total less the input count",
     "snapshots-summed": "A stream's running counts, or a request's copies, summed",
+    "snapshots-maxed": "A stream's fields merged by their maximum",
     "first-snapshot-kept": "The first snapshot kept in place of the last",
     "parents-counted": "A parent span or run total counted with its calls",
     "negative-passed-on": "An impossible count passed on",
@@ -53,17 +53,20 @@ class WrongSum(Struct):
     wrong: tuple[int, ...]  # signed terms
     right: tuple[int, ...]
     counts: Counts  # what would be billed
+    floored: bool = False  # the terms come to less than 0, and 0 is shown
 
     @property
     def error(self) -> int:
-        return sum(self.wrong) - sum(self.right)
+        return sum(self.wrong) * (not self.floored) - sum(self.right)
 
     @property
     def size(self) -> str:
         right = sum(self.right)
         is_ratio = right > 0 and sum(self.wrong) >= 0
         share = f" ({self.error / right:+,.1%})".replace("-", "−") if is_ratio else ""
-        return f"{abs(self.error):,} tokens too {'many' if self.error > 0 else 'few'}{share}"
+        return (
+            f"{counted(abs(self.error), 'token')} too {'many' if self.error > 0 else 'few'}{share}"
+        )
 
 
 def field_names(usage: Usage) -> dict[str, str]:
@@ -89,18 +92,36 @@ def miscounts(usage: Usage, *, likely_only: bool) -> list[WrongSum]:
     names = field_names(usage)
     # People add the numbers that they are sent, not the ones that we clamped.
     stated = replace(Counts(*usage.buckets, usage.details), **usage.clamped)
-    found = list(_special(usage, stated, names, likely_only))
+    terms = None if usage.clamped else workings(usage)
+    found = list(_special(usage, stated, names, terms, likely_only))
     for mistake in MISTAKES:
         invited = mistake.invited(usage.cache_inside, usage.reasoning_inside)
-        is_likely = invited and not any(part in mistake.code for part in _PARTIAL)
-        if is_likely or not (likely_only or usage.clamped):
-            found.append(_worked(mistake, stated, usage.beside, names if invited else None))
+        if (invited and not mistake.partial) or not (likely_only or usage.clamped):
+            wrong = _worked(mistake, stated, usage.beside)
+            wrong.title = mistake.title.format_map(names) if invited else mistake.name
+            cause = mistake.why if invited else f"Something downstream {mistake.did}."
+            steps = recipe(terms[wrong.figure], FIGURES[wrong.figure]) if terms else ""
+            steps = "" if not wrong.error else steps or mistake.fix * bool(mistake.did)
+            wrong.fix = f"{cause.format_map(names)} {steps}".strip()
+            found.append(wrong)
+            if sum(wrong.wrong) < 0 and not likely_only:
+                counts = (
+                    replace(wrong.counts, **{wrong.figure: 0})
+                    if wrong.figure in BUCKETS
+                    else wrong.counts
+                )
+                found.append(
+                    replace(
+                        wrong,
+                        title=f"{wrong.title}, and the result is floored at 0",
+                        counts=counts,
+                        floored=True,
+                    )
+                )
     return found
 
 
-def _worked(
-    mistake: Mistake, stated: Counts, beside: tuple[str, ...], names: dict[str, str] | None
-) -> WrongSum:
+def _worked(mistake: Mistake, stated: Counts, beside: tuple[str, ...]) -> WrongSum:
     values = dict(zip(BUCKETS, stated.buckets, strict=True)) | stated.details
     side = SIDES[mistake.side]
     right = tuple(values[bucket] for bucket in side)
@@ -116,12 +137,7 @@ def _worked(
             -values.get(name, 0) for name in mistake.lost if name in side and name not in on_top
         ]
         wrong = (headline, *kept, *(values[name] for name in mistake.extra), *taken)
-    title, fix = (
-        (mistake.title.format_map(names), mistake.fix.format_map(names))
-        if names
-        else (mistake.name, mistake.fix.format_map(PLAIN_NAMES))
-    )
-    return WrongSum(mistake.code, title, fix, figure, wrong, right, mistake.miscount(stated))
+    return WrongSum(mistake.code, "", "", figure, wrong, right, mistake.miscount(stated))
 
 
 def _side(name: str) -> tuple[str, ...]:
@@ -129,7 +145,7 @@ def _side(name: str) -> tuple[str, ...]:
 
 
 def _special(
-    usage: Usage, stated: Counts, names: dict[str, str], likely_only: bool
+    usage: Usage, stated: Counts, names: dict[str, str], terms: Workings | None, likely_only: bool
 ) -> Iterator[WrongSum]:
     """The mistakes that need more than the buckets: passes, snapshots, splits and totals."""
     dialect = DIALECTS.get(usage.dialect)
@@ -159,9 +175,13 @@ def _special(
         fix = "Each one restates the whole request so far. Keep the last value of each field."
         yield from instead("snapshots-summed", fix, list(usage.snapshots), usage, not likely_only)
         yield from instead("first-snapshot-kept", fix, [usage.snapshots[0]], usage)
+        most = Counts(*map(max, *(snapshot.buckets for snapshot in usage.snapshots)))
+        if not likely_only:
+            yield from instead("snapshots-maxed", f"A count can fall. {fix}", [most], usage)
     if "total" in found and "input" in found:
         total, sent = found["total"], found["input"]
-        fix = f"{names['total']} holds more than input and output. Read {names['output']} itself."
+        fix = f"{names['total']} holds more than input and output. "
+        fix += recipe(terms["output"], "output") if terms else ""
         counts = replace(stated, output_visible=total - sent - stated.output_reasoning)
         right = (stated.output_visible, stated.output_reasoning)
         if total - sent > stated.total_output:
@@ -176,11 +196,18 @@ def instead(
     code: str, fix: str, others: list[Counts], right: Counts, by_bucket: bool = False
 ) -> Iterator[WrongSum]:
     """What comes of taking the sum of other counts in place of the right ones."""
-    counts = summed(others)
+    whole = summed(others)
     single = {bucket: (bucket,) for bucket in INPUT_BUCKETS if by_bucket}
     for figure, buckets in (SIDES | single).items():
         wrong = tuple(sum(getattr(other, bucket) for bucket in buckets) for other in others)
         truth = tuple(getattr(right, bucket) for bucket in buckets)
+        # Each sum is priced by itself, so only its own buckets are wrong.
+        counts = Counts(*(getattr(whole if b in buckets else right, b) for b in BUCKETS))
+        for name, bucket in DETAILS.items():
+            if count := (whole if bucket in buckets else right).details.get(name):
+                counts.details[name] = count
+        if len(others) == 1:
+            wrong = tuple(getattr(whole, bucket) for bucket in buckets)
         yield _other(code, fix, figure, wrong if len(wrong) < 9 else (sum(wrong),), truth, counts)
 
 

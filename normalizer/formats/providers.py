@@ -32,7 +32,7 @@ PROVIDERS = {
             r"api\.anthropic\.com",
             ("msg_", "req_"),
             r"claude-(?!.*@)",
-            "anthropic",
+            "anthropic openai-chat",
             cache_beside=True,
         ),
         Provider(
@@ -50,7 +50,7 @@ PROVIDERS = {
             "gemini vertex vertexai gcp googlegenai anthropicgooglecloud anthropicvertex",
             r".+\.googleapis\.com",
             models=r"(models/)?gemini-|claude-.*@",
-            dialects="gemini",
+            dialects="gemini openai-chat",
             hides_reasoning=True,
         ),
         Provider(
@@ -125,5 +125,5 @@ def speaks(provider: str, dialect: Dialect) -> bool:
     if dialect.framework or not any(field.role == "output" for field in dialect.fields):
         return True
     if own := declared(provider).dialects:
-        return dialect.name.startswith(own)
+        return dialect.name.startswith(tuple(own.split()))
     return dialect.provider in (None, provider) or dialect.widely_served or provider == "azure"

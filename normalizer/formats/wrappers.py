@@ -86,6 +86,8 @@ FACTS = {
     "provider": """provider custom_llm_provider provider_name model_provider gen_ai.provider.name
         gen_ai.system llm.provider ai.model.provider response_metadata/model_provider""",
 }
+# These tie a wrapper to the one above it, and are tags as well.
+FAMILY = {"trace": "trace_id", "span": "span_id", "parent": "parent_span_id parent_id"}
 # Where a fact is an object, the key of its value: Bedrock's tier, MongoDB's and protobuf's times.
 BOXES = {"tier": ("type",), "time": ("$date", "seconds")}
 MAY_BE_A_DURATION = ("time",)  # if it is a number

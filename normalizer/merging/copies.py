@@ -5,7 +5,7 @@ from typing import Any
 
 from normalizer.counts import summed
 from normalizer.formats.providers import maker_of
-from normalizer.merging.entries import Entry, Forms, grouped, pack_tags, unpack_tags
+from normalizer.merging.entries import Entry, Forms, grouped, in_order, pack_tags, unpack_tags
 from normalizer.merging.ids import is_proof
 
 Lineage = dict[str, str]  # each session that goes on from another, and the first of its line
@@ -112,10 +112,12 @@ class Merge:
 
     def _add_chunks(self, copies: list[Entry]) -> None:
         """Each file has all of a stream's differences, and perhaps their sum as well."""
-        for chunks in grouped(copies, lambda entry: entry.file):
-            largest = max(chunks, key=self._rank)
-            rest = [chunk for chunk in chunks if chunk is not largest]
-            is_repeated = all(chunk.buckets == largest.buckets for chunk in rest)
-            if not is_repeated and (more := summed(rest)).buckets != largest.buckets:
-                largest.details = dict(largest.details)
-                largest.add(more)
+        for chunks in grouped(sorted(copies, key=in_order), lambda entry: entry.file):
+            opening = [chunk for chunk in chunks if chunk.total_input] or chunks[:1]
+            first, *again = opening
+            if all(chunk.buckets == first.buckets for chunk in again):  # it was logged again
+                chunks = chunks[: len(chunks) // len(opening)]
+            elif all(chunk.total_input == first.total_input for chunk in again):
+                continue  # chunks that each repeat the prompt are running totals
+            if (whole := summed(chunks)).total != 2 * opening[-1].total or not again:
+                first.take(whole)

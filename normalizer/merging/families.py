@@ -40,18 +40,24 @@ def _settle(trace: list[Entry], merge: Merge) -> None:
     for span in reversed(downward):
         calls = [call for child in children.get(span, ()) for call in below.pop(child)]
         # A span that was exported twice must not count twice against its parent.
-        for copies in grouped(spans[span], lambda entry: (entry.id, entry.buckets)):
-            is_one = len({(copy.file, copy.line) for copy in copies}) == len(copies)
-            for parent_entry in [merge.join(copies)] if is_one else copies:
-                calls = _beneath(parent_entry, calls, below=span in children, merge=merge)
+        for copies in grouped(spans[span], lambda entry: (entry.id, entry.time, entry.buckets)):
+            # But a span may also be around many calls of one size.
+            is_one = copies[0].id and len({(copy.file, copy.line) for copy in copies}) == len(
+                copies
+            )
+            for one in [merge.join(copies)] if is_one and len(copies) < 4 else copies:
+                if span in children:
+                    calls = _beneath(one, calls, merge)
+                elif merge.forms[one.form].meaning not in WITHOUT_COUNTS:
+                    calls.append(one)
         below[span] = calls
 
 
-def _beneath(parent: Entry, calls: list[Entry], below: bool, merge: Merge) -> list[Entry]:
+def _beneath(parent: Entry, calls: list[Entry], merge: Merge) -> list[Entry]:
     """The calls that stand, of a span and all below it."""
     forms = merge.forms
     form, model = forms[parent.form], forms.model(parent)
-    for call in calls if model and below else ():
+    for call in calls if model else ():
         if not forms.model(call):
             merge.inherit(call, parent)
     if form.meaning == "unbilled":
@@ -59,7 +65,7 @@ def _beneath(parent: Entry, calls: list[Entry], below: bool, merge: Merge) -> li
         return []
     if form.meaning == "context":
         return calls
-    if not below or not (whole := summed(calls)).total:
+    if not (whole := summed(calls)).total:
         return [*calls, parent]
     alike = [call for call in calls if not model or forms.model(call) == model]
     twins = [call for call in alike if parent.is_sum_of(call)]

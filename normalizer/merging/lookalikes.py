@@ -106,12 +106,21 @@ def _under_one_id(entries: list[Entry], merge: Merge) -> None:
                     is_common = is_short(same[0].id or "") and sizes[_size(same[0])] > len(same)
                     if same[1:]:
                         _one_or_several(same, is_common, merge)
-                if len(calls := merge.standing(near)) == 2 and not is_short(near[0].id or ""):
-                    smaller = min(calls, key=attrgetter("total"))  # it may be a snapshot
-                    smaller.warn("maybe-repeated", smaller.total)
+                if not is_short(job[0].id or ""):
+                    _growing(merge.standing(near), merge)
             snapshots = [entry for entry in alike if forms[entry.form].meaning == "snapshot"]
             if snapshots:
                 merge.join(snapshots + sorted(merge.standing(finished), key=in_order)[:1])
+
+
+def _growing(calls: list[Entry], merge: Merge) -> None:
+    """Lines under one id that each repeat the prompt, and grow, are a stream's running totals."""
+    made = [call.total_output for call in calls]
+    if made[2:] and made == sorted(made) and len(set(made)) > 2:
+        merge.join(calls).warn("maybe-distinct", sum(call.total for call in calls[:-1]))
+    elif len(set(made)) == len(made) == 2:
+        smaller = min(calls, key=attrgetter("total"))
+        smaller.warn("maybe-repeated", smaller.total)
 
 
 def _close_in_time(entries: list[Entry]) -> Iterator[list[Entry]]:

@@ -8,8 +8,9 @@ from typing import Literal
 from msgspec import Struct
 
 from normalizer.errors import InputError
+from normalizer.findings import counted
 from normalizer.ledger.totals import Cell, Totals
-from normalizer.money.amounts import counted, format_money, listed
+from normalizer.money.amounts import format_money, listed
 from normalizer.money.period import Period
 from normalizer.money.rates import EXACT, Rates
 from normalizer.money.report import Group, Keys, Report, report

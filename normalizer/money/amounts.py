@@ -13,7 +13,15 @@ def format_money(amount: Decimal, currency: str | None) -> str:
     places = 1 - amount.adjusted() if 0 < abs(amount) < Decimal("0.01") else 2
     rounded = abs(amount).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, EXACT)
     digits = f"{rounded:,f}".rstrip("0") if places > 2 else f"{rounded:,f}"
-    minus = "−" if amount < 0 else ""
+    return _with_currency(digits, amount < 0, currency)
+
+
+def exact_money(amount: Decimal, currency: str | None) -> str:
+    return _with_currency(f"{abs(amount).normalize(EXACT):,f}", amount < 0, currency)
+
+
+def _with_currency(digits: str, is_negative: bool, currency: str | None) -> str:
+    minus = "−" * is_negative
     if currency in _SIGNS:
         return f"{minus}{_SIGNS[currency]}{digits}"
     return f"{minus}{digits} {currency or ''}".rstrip()
@@ -27,10 +35,6 @@ def trim(amount: Decimal, places: int = 18) -> Decimal:
     """Without the digits that would make a later sum round, in Python's default context."""
     rounded = amount.quantize(Decimal(1).scaleb(-places), context=EXACT)
     return amount if rounded == amount else rounded
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:

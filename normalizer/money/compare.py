@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
+from normalizer.findings import counted
 from normalizer.ledger.totals import Cell, Totals
-from normalizer.money.amounts import counted, format_money, listed, signed
+from normalizer.money.amounts import format_money, listed, signed
 from normalizer.money.effects import EFFECTS, Segment, cost, split_change
 from normalizer.money.period import Period, group_key, select
 from normalizer.money.pricing import share_prices

@@ -1,14 +1,13 @@
-"""What a paste costs at one flat pair of rates, and what each wrong sum would make of that."""
+"""What counts cost at one flat pair of rates."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 
 from msgspec import Struct
 
-from normalizer.counting.wrong_sums import WrongSum, miscounts
-from normalizer.counts import LABELS, Counts, summed
+from normalizer.counts import LABELS, Counts
 from normalizer.errors import InputError
-from normalizer.pastes.paste import Paste
 from normalizer.reading.spellings import read_number
 
 LONG_LIVED = ("cache_write_1h", "cache_write_12h")
@@ -45,14 +44,19 @@ class Charge(Struct):
         return (self.tokens * self.rate * factor).scaleb(-6)
 
 
+def read_small_amount(text: str) -> Decimal:
+    """1.250 is a decimal here: nobody groups thousands in a rate, or in one request's cost."""
+    spelt = re.sub(r"(?<=\d\.\d{3})(?!\d)", "0", text)
+    return read_number(spelt).quantize(Decimal("0.001")) if spelt != text else read_number(text)
+
+
 def read_flat_rates(typed: Mapping[str, str]) -> FlatRates | None:
     """None until both rates are there."""
     numbers = {}
     for field, name in FIELDS.items():
         if text := typed.get(field, "").strip():
             try:
-                # People type 1.250 as a decimal: nobody groups thousands in a rate per million.
-                numbers[field] = read_number(text + "0" if text[-4:-3] == "." else text)
+                numbers[field] = read_small_amount(text)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
             if numbers[field] < 0:
@@ -76,18 +80,3 @@ def charges(counts: Counts, rates: FlatRates) -> list[Charge]:
 
 def cost(counts: Counts, rates: FlatRates) -> Decimal:
     return sum((charge.amount for charge in charges(counts, rates)), Decimal(0))
-
-
-def wrong_costs(
-    paste: Paste, rates: FlatRates, *, likely_only: bool
-) -> list[tuple[WrongSum, Decimal]]:
-    """Each mistake that changes the cost, made on every request, and the cost that it gives."""
-    right = cost(summed(paste.records), rates)
-    found: dict[str, tuple[WrongSum, Decimal]] = {}
-    for record in paste.records:
-        made = {wrong.code: wrong for wrong in miscounts(record, likely_only=likely_only)}
-        own = cost(record, rates)
-        for code, wrong in made.items():
-            first, amount = found.get(code, (wrong, right))
-            found[code] = first, amount + cost(wrong.counts, rates) - own
-    return [(wrong, amount) for wrong, amount in found.values() if amount != right]

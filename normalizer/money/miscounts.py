@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from normalizer.counting.mistakes import MISTAKES, PLAIN_NAMES, Mistake
+from normalizer.counting.mistakes import MISTAKES, Mistake
 from normalizer.ledger.totals import Cell
 from normalizer.record import Kind
 
@@ -23,11 +23,10 @@ def _wrong_sum(mistake: Mistake) -> Miscount:
         shares = [replace(share, counts=mistake.miscount(share.counts)) for share in cell.shares]
         return replace(cell, shares=shares)
 
-    fix = mistake.fix.format_map(PLAIN_NAMES)
     return Miscount(
         mistake.code,
         mistake.name,
-        fix[0].upper() + fix[1:],
+        mistake.fix,
         lambda kind: mistake.invited(kind.cache_inside, kind.reasoning_inside),
         apply,
     )

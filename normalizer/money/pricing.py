@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from normalizer.counts import BUCKETS, DETAILS, Counts
 from normalizer.formats.dialects.registry import DIALECTS
-from normalizer.ledger.totals import Cell, Share
+from normalizer.ledger.totals import DAY, Cell, Share
 from normalizer.money.period import DayCell
 from normalizer.money.rates import EVER, EXACT, FEES, STANDARD, Match, Query, Rates
+from normalizer.record import Usage
 
 COSTS: Final = (*BUCKETS, "fees")
 ZERO: Final = Decimal(0)
@@ -64,6 +65,15 @@ def price(rates: Rates | None, cell: Cell) -> Price:
     for other in others:
         first.add(other)
     return first
+
+
+def cell_of(record: Usage) -> Cell:
+    """One request, as a cell of its own."""
+    shares = [Share(part.model, part.total_input, part) for part in record.parts or (record,)]
+    time = int(record.timestamp.timestamp()) if record.timestamp else None
+    if time and record.date_only:
+        return DayCell(record.kind, time, record.requests, shares, True, time + DAY)
+    return Cell(record.kind, time, record.requests, shares)
 
 
 def share_prices(rates: Rates | None, cell: Cell) -> list[Price]:

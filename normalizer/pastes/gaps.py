@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from normalizer.counting.gather import is_token_field
 from normalizer.counts import summed
 from normalizer.findings import Finding, finding
 from normalizer.formats.wrappers import CONTENT_KEYS, fold
@@ -55,6 +56,11 @@ def why_nothing(records: list[Usage], values: list[Value]) -> str:
         return _ELIDED
     if fault := next((value.fault for value in values if value.fault), None):
         return fault
+    counts = {key: n for node in nodes for key, n in node.items() if is_token_field(key)}
+    if counts and all(count is None for count in counts.values()):
+        return (
+            f"Every count is null: {', '.join([*counts][:4]):.200}. The source did not report any."
+        )
     if any("choices" in node and "chunk" in str(node.get("object")) for node in nodes):
         return (
             "This stream carries no usage. Ask for it with stream_options.include_usage, and paste "

@@ -11,12 +11,14 @@ from normalizer.calls.entries import entry_of, updated
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import OPENING, Reader
 from normalizer.calls.tags import EVERY_TAG
+from normalizer.counting.gather import is_a_count
 from normalizer.counting.placing import Choice
 from normalizer.counting.views import NO_CHOICE, View, count_views
 from normalizer.counts import Counts
 from normalizer.errors import InputError
-from normalizer.findings import Finding, finding
+from normalizer.findings import Finding, counted, finding
 from normalizer.formats.dialects.registry import detect
+from normalizer.formats.dialects.words import field_by_words
 from normalizer.formats.sources.registry import owner_of
 from normalizer.merging.copies import Merge
 from normalizer.merging.entries import Entry, Forms
@@ -51,6 +53,8 @@ def count_parsed(
     calls, aside, reader = _read(parsed.values, model)
     if not aside and not any(map(_is_recognised, calls)):
         again = _read([*map(_in_snake_case, parsed.values)], model)
+        if not (calls or again[0]):
+            again = _read([*map(_as_usage, parsed.values)], model)
         calls, aside, reader = again if again[0] else (calls, aside, reader)
     faults = [call.fault for call in calls if call.fault]
     calls = [call for call in calls if not call.fault]
@@ -67,7 +71,7 @@ def count_parsed(
     if faults:
         aside.append(finding("no-usage-sent", f"An entry is left out. {faults[0]}"))
     if unsent:
-        message = f"{len(unsent):,} of the calls in this text carry no usage, and are left out."
+        message = f"Left out, for lack of usage: {counted(len(unsent), 'call')} in this text."
         aside.append(finding("no-usage-sent", message))
     records[-1].problems += aside
     records[-1].problems += list(gaps_in(records, parsed.values))
@@ -119,6 +123,20 @@ def _in_snake_case(value: Value) -> Value:
         return [*map(respelt, data)] if isinstance(data, list) else data
 
     return replace(value, data=respelt(value.data))
+
+
+def _as_usage(value: Value) -> Value:
+    """For an object whose counts no table knows, but whose words name an input and an output."""
+
+    def marked(data: Any) -> Any:
+        if not isinstance(data, dict):
+            return [*map(marked, data)] if isinstance(data, list) else data
+        fields = (field_by_words(key) for key, inner in data.items() if is_a_count(inner))
+        if {"input", "output"} <= {field.role for field in fields if field}:
+            return {"usage": data, "model": data.get("model")}
+        return {key: marked(inner) for key, inner in data.items()}
+
+    return replace(value, data=marked(value.data))
 
 
 def _read(values: list[Value], model: str | None) -> tuple[list[Call], list[Finding], Reader]:

@@ -19,6 +19,7 @@ _MOST_VALUES = 200
 _ROUTINE = (
     *("unknown-field", "total-gap", "gap-read-as-reasoning", "settled-by-total"),
     *("cache-undecided", "reasoning-undecided", "unusual-reading", "outside-buckets"),
+    *("read-by-words", "settled-by-size"),
 )
 
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from normalizer.calls.call import Call
 from normalizer.calls.declared import declared_tags
-from normalizer.calls.encoded import may_hold_counts
 from normalizer.calls.facts import cost_in, label, request_ids, stated_ids
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice, clean_tags, tags_of
@@ -18,6 +17,7 @@ from normalizer.formats.paths import KeyPath, Node, at, unquoted
 from normalizer.plans import needs
 from normalizer.plans.counters import DIGITS, Counted, Counter, Outcome
 from normalizer.plans.projection import Getter, Projection
+from normalizer.plans.screen import may_hold_counts
 from normalizer.record import Usage
 
 encode, decode = msgspec.json.encode, msgspec.json.decode

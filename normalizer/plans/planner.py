@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from normalizer.calls.call import Call
-from normalizer.calls.encoded import may_hold_counts
 from normalizer.calls.facts import provider_in
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice
@@ -22,6 +21,7 @@ from normalizer.plans.counters import DIGITS, Counter, Outcome, Trace
 from normalizer.plans.needs import UnplannableError, members_of, needs_of
 from normalizer.plans.plan import Plan, decode, encode
 from normalizer.plans.projection import Projection
+from normalizer.plans.screen import may_hold_counts
 
 MISSES = (LookupError, ValueError, TypeError, RecursionError)
 # For a line without a call, in place of a plan: whether its text shows that it may have one.

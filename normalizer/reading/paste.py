@@ -84,11 +84,14 @@ def is_too_deep(text: str) -> bool:
 
 
 def _read_tolerant(text: str) -> Parsed:
+    from normalizer.reading.rewrites import rewritten
     from normalizer.reading.tolerant import TolerantReader
 
     text = re.sub("[\u00a0\u2007\u2009\u202f]", " ", re.sub(_INVISIBLE, "", text))
+    text, forms = rewritten(text)
     bare = _without_shared_prefix(re.sub(_LOG_PREFIX, _blank, text))
     reading = TolerantReader(bare).read()
+    reading.forms = forms or reading.forms
     if bare != text:
         reading.forms.append("log prefix")
     return reading

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from normalizer.counting.gather import gather
 from normalizer.counting.placing import Choice
-from normalizer.counting.workings import Term, workings
+from normalizer.counting.workings import Term, short_name, workings
 from normalizer.counting.wrong_sums import FIGURES, WrongSum, remarks, wrong_sums
 from normalizer.counts import BUCKETS, LABELS, Counts, figure_of, summed
-from normalizer.findings import Finding, by_level, equation, spell
+from normalizer.findings import Finding, by_level, counted, equation, spell
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.pastes.explain import paste_mistakes
 from normalizer.pastes.paste import Paste
@@ -58,14 +58,14 @@ class Answer(Struct):
 
 
 def answer(paste: Paste, choice: Choice) -> Answer:
-    found = _several(paste) if paste.records[1:] else _one(paste.records[0], paste, choice)
+    found = _several(paste) if paste.records[1:] else _one(paste.records[0], paste)
     asked = {_QUESTIONS.get(finding.code) for finding in found.findings}
     found.questions = [q for q in ("cache", "reasoning") if q in asked or getattr(choice, q)]
     return found
 
 
-def _one(record: Usage, paste: Paste, choice: Choice) -> Answer:
-    terms = workings(record, choice)
+def _one(record: Usage, paste: Paste) -> Answer:
+    terms = workings(record)
     rows = [_row(key, record, terms) for key in _ROWS]
     if (dialect := DIALECTS.get(record.dialect)) and dialect.rate_limited:
         limited = record.input_fresh, record.input_cache_write
@@ -139,18 +139,13 @@ def _row(key: str, record: Usage, terms: dict[str, list[Term]] | None) -> BasisR
 def _spelt(terms: list[Term]) -> str:
     shown = sorted([term for term in terms if term.value] or terms[:1], key=lambda t: t.times < 0)
     return " ".join(
-        f"{'−' if term.times < 0 else '+'} {_short(term.path)} {term.value:,}" for term in shown
+        f"{'−' if term.times < 0 else '+'} {short_name(term.path)} {term.value:,}" for term in shown
     ).removeprefix("+ ")
-
-
-def _short(path: str) -> str:
-    head, _, last = path.rpartition(".")
-    return last if head.lower().endswith("details") and "[" not in head else path
 
 
 def _verdict(counts: Counts, findings: list[Finding]) -> str:
     sent, made = counts.total_input, counts.total_output
-    opening = f"{sent:,} {'token' if sent == 1 else 'tokens'} in, {made:,} out."
+    opening = f"{counted(sent, 'token')} in, {made:,} out."
     levels = {finding.level for finding in findings}
     if "error" in levels:
         return f"{opening} But the counts contradict each other."

@@ -7,9 +7,10 @@ from typing import Any
 from msgspec.structs import asdict
 
 from normalizer.counts import LABELS
+from normalizer.findings import counted
 from normalizer.ledger.totals import Totals
 from normalizer.money.allocate import Basis, allocate
-from normalizer.money.amounts import counted, format_money, signed
+from normalizer.money.amounts import format_money, signed
 from normalizer.money.compare import Change, compare, split
 from normalizer.money.effects import EFFECTS
 from normalizer.money.period import Period

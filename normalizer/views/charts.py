@@ -6,7 +6,8 @@ from decimal import Decimal
 from itertools import accumulate
 
 from normalizer.counts import BUCKETS, LABELS
-from normalizer.money.amounts import counted, format_money, signed
+from normalizer.findings import counted
+from normalizer.money.amounts import format_money, signed
 from normalizer.money.report import Group, Report
 from normalizer.views.document import Bar, Columns, Waterfall
 

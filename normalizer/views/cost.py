@@ -1,66 +1,87 @@
-"""A paste's cost at the user's own flat rates."""
+"""A paste's cost, at flat rates or from a rate table."""
 
 from collections.abc import Mapping
 from decimal import Decimal
 
 from msgspec import Struct
 
-from normalizer.counts import summed
+from normalizer.counting.wrong_sums import FIGURES
+from normalizer.counts import LABELS, summed
 from normalizer.errors import InputError
-from normalizer.money.flat import (
-    LONG_LIVED,
-    Charge,
-    FlatRates,
-    charges,
-    cost,
-    read_flat_rates,
-    wrong_costs,
-)
+from normalizer.money.amounts import exact_money
+from normalizer.money.flat import LONG_LIVED, Charge, FlatRates, charges, cost, read_flat_rates
+from normalizer.money.pricing import cell_of, no_price, price
+from normalizer.money.rates import Rates
+from normalizer.money.wrong_costs import AnyRates, wrong_costs
 from normalizer.pastes.paste import Paste
 from normalizer.views.document import Table
 from normalizer.views.text import decimal_text
 
 
 class Costing(Struct):
-    rates: FlatRates | None = None
+    rates: AnyRates | None = None
+    right: Decimal | None = None  # None unless all of it has a rate
+    sentence: str = ""
     problem: str = ""  # a bad rate
     tables: list[Table] = []
-    right: str = ""
-    wrong: dict[str, str] = {}  # what each mistake would have cost, by its code
+    wrong: dict[tuple[str, str], str] = {}  # what each wrong sum would cost, by code and figure
+
+    def spelt(self, amount: Decimal) -> str:
+        return exact_money(amount, self.rates.currency if isinstance(self.rates, Rates) else None)
 
 
-def costing(paste: Paste, typed: Mapping[str, str]) -> Costing:
+def costing(paste: Paste, typed: Mapping[str, str], table: Rates | None) -> Costing:
+    """Flat rates that are typed beat the table."""
+    if summed(paste.records).details.keys().isdisjoint(LONG_LIVED):
+        typed = {**typed, "long_write": ""}  # its field is hidden
     try:
         rates = read_flat_rates(typed)
     except InputError as error:
         return Costing(problem=str(error))
-    if rates is None:
-        return Costing()
-    counts = summed(paste.records)
-    right = cost(counts, rates)
-    rows = [
-        [charge.label, _working(charge), decimal_text(charge.amount)]
-        for charge in charges(counts, rates)
-    ]
-    footer = ["Total", "", decimal_text(right)]
-    tables = [
-        Table(
-            "",
-            ["Bucket", "Tokens × rate per million", "Cost"],
-            rows,
-            range(2, 3),
-            footer,
-            _caveat(paste),
+    found = _flat(paste, rates) if rates else _listed(paste, table) if table else Costing()
+    if found.rates and (right := found.right) is not None:
+        rows = []
+        for wrong_cost in wrong_costs(paste.records, found.rates, right, likely_only=True):
+            [wrong], amount = wrong_cost.made, wrong_cost.amount
+            found.wrong[wrong.code, wrong.figure] = found.spelt(amount)
+            title = f"{wrong.title} ({FIGURES[wrong.figure]})"
+            rows.append([title, found.spelt(amount), _change(amount, right)])
+        found.tables += [Table("", ["Wrong sum", "Would cost", "Error"], rows, range(1, 3))] * bool(
+            rows
         )
-    ]
-    wrongs = wrong_costs(paste, rates, likely_only=True)
-    if wrongs:
-        rows = [
-            [wrong.title, decimal_text(amount), _change(amount, right)] for wrong, amount in wrongs
-        ]
-        tables.append(Table("", ["Wrong sum", "Would cost", "Error"], rows, range(1, 3)))
-    amounts = {wrong.code: decimal_text(amount) for wrong, amount in wrongs}
-    return Costing(rates, "", tables, decimal_text(right), amounts)
+    return found
+
+
+def _flat(paste: Paste, rates: FlatRates) -> Costing:
+    counts = summed(paste.records)
+    found = Costing(rates, right := cost(counts, rates))
+    rows = [[c.label, _working(c), found.spelt(c.amount)] for c in charges(counts, rates)]
+    columns, footer = (
+        ["Bucket", "Tokens × rate per million", "Cost"],
+        ["Total", "", found.spelt(right)],
+    )
+    found.tables = [Table("", columns, rows, range(2, 3), footer, _caveat(paste))]
+    found.sentence = f"It costs {found.spelt(right)} at the rates that you typed."
+    return found
+
+
+def _listed(paste: Paste, rates: Rates) -> Costing:
+    total, found = no_price(), Costing(rates)
+    for record in paste.records:
+        total.add(price(rates, cell_of(record)))
+    gaps = "; ".join(
+        dict.fromkeys(f"{gap.model or 'no model'}: {gap.reason}" for gap in total.unpriced)
+    )
+    if total.amount is None:
+        found.sentence = f"Unpriced by {rates.name} ({gaps:.300})."
+        return found
+    found.right = None if gaps else total.amount
+    rest = f", plus what is unpriced ({gaps:.300})" if gaps else ""
+    found.sentence = f"It costs {found.spelt(total.amount)} by {rates.name}{rest}."
+    rows = [[LABELS.get(key, "Fees"), found.spelt(n)] for key, n in total.by_bucket.items() if n]
+    footer, notes = ["Total", found.spelt(total.amount)], " ".join(dict.fromkeys(total.notes))
+    found.tables = [Table("", ["Bucket", "Cost"], rows, range(1, 2), footer, notes)]
+    return found
 
 
 def _working(charge: Charge) -> str:

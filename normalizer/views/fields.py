@@ -37,7 +37,9 @@ def _rows(
             meaning = "Not in this format's table, and not counted."
             yield FieldRow(prefix + path, _shown(value), "unknown", meaning)
         elif field.role == "passes" and value and isinstance(value, list) and not prefix:
-            yield FieldRow(path, f"{len(value)} passes", "used", field.meaning)
+            yield FieldRow(
+                path, f"{len(value)} pass{'es' * (len(value) > 1)}", "used", field.meaning
+            )
             for index, entry in enumerate(value):
                 if isinstance(entry, dict):
                     usage = entry.get("usage", entry)
@@ -61,10 +63,18 @@ class Definition(Struct):
     place: str
 
 
-def definitions(dialect: Dialect) -> list[Definition]:
-    """A table's rows for people to read, with the names of one count together."""
-    rows = groupby(dialect.fields, lambda field: (_meaning(field), _place(field, dialect)))
-    return [Definition([field.path for field in fields], *about) for about, fields in rows]
+def definitions(dialect: Dialect, *, own: bool) -> list[Definition]:
+    """The vendor's own rows, or else the look-alikes', with the names of one count together."""
+    chosen = (
+        field
+        for field in dialect.fields
+        if own != (field.lookalike or "*" in field.path.replace("[*]", ""))
+    )
+    rows = groupby(chosen, lambda field: (_meaning(field), _place(field, dialect)))
+    return [
+        Definition([field.path.replace("[*]", "[other]") for field in fields], *about)
+        for about, fields in rows
+    ]
 
 
 def _place(field: Field, dialect: Dialect) -> str:
@@ -80,9 +90,10 @@ def _meaning(field: Field) -> str:
 
 
 def _moved(field: Field, record: Usage) -> str:
-    if field.role not in MOVABLE or (field.inside is None) == (field.role in record.beside):
+    is_beside = field.role in record.beside
+    if field.role not in MOVABLE or ((field.inside is None) == is_beside and not field.by_words):
         return ""
-    return f" Here it is read as {'on top of' if field.inside else 'inside'} the headline count."
+    return f" Here it is read as {'on top of' if is_beside else 'inside'} the headline count."
 
 
 def _shown(value: Any) -> str:

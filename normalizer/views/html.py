@@ -1,6 +1,7 @@
 """The templates that turn answers into HTML."""
 
 import re
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +24,7 @@ _LONG_WORD = 22  # past this, a name may break anywhere
 @cache
 def environment() -> Environment:
     """The one Jinja environment. It escapes by default."""
-    compiled = COMPILED_TEMPLATES.is_dir()
+    compiled = sys.platform == "emscripten"
     made = Environment(
         loader=ModuleLoader(COMPILED_TEMPLATES) if compiled else FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -73,5 +74,7 @@ def _width_of(table: Table, most: int | None) -> int:
     for index, (heading, *cells) in enumerate(zip(table.columns, *rows, strict=True)):
         length = len if index in table.numeric else _longest_word
         letters = max([_longest_word(heading.replace("-", " ")), *map(length, cells)])
+        if index not in table.numeric:  # a sentence needs room for more than a word on a line
+            letters = max(letters, min(max(map(len, cells), default=0) // 2, _LONG_WORD))
         pixels += 16 + 8.8 * min(letters, _LONG_WORD)
     return min(max(5, round(pixels / 40 + 0.5)), 40)

@@ -5,9 +5,9 @@ from datetime import UTC
 from typing import Any
 
 from normalizer.counts import BUCKETS, LABELS
-from normalizer.findings import spell
+from normalizer.findings import counted, spell
 from normalizer.ledger.totals import Flag, Totals
-from normalizer.money.amounts import counted, format_money, signed
+from normalizer.money.amounts import format_money, signed
 from normalizer.money.period import Period
 from normalizer.money.rates import Rates
 from normalizer.money.report import Group, Report, report
@@ -134,7 +134,7 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
 def _headline(found: Report, rates: Rates | None) -> str:
     total = found.total
     sentence = (
-        f"{counted(total.requests, 'request')}: {total.counts.total_input:,} tokens in, "
+        f"{counted(total.requests, 'request')}: {counted(total.counts.total_input, 'token')} in, "
         f"{total.counts.total_output:,} out"
     )
     if total.cost is None:

@@ -1,7 +1,7 @@
 """A link's fragment. It carries counts alone: no text, model, id or tag."""
 
 import re
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,7 +9,8 @@ from normalizer.counting.gather import is_token_field
 from normalizer.counting.placing import Choice
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
-from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.dialects.registry import DIALECTS, SIGN_KEYS
+from normalizer.formats.dialects.words import is_plain_name
 from normalizer.formats.providers import PROVIDERS
 from normalizer.pastes.paste import Paste, read_paste
 from normalizer.record import Usage
@@ -17,6 +18,7 @@ from normalizer.views.text import to_json
 
 MOST_SHARED = 100
 _COUNT = re.compile(r"[0-9]{1,12}")
+_SHOWN = re.compile(r"[-−$€£]?[\d., ]{1,20}[kKmM]?( tokens)?")
 # The only words that a link carries: those that say what a count is.
 _WORDS = frozenset(
     {"TEXT", "AUDIO", "IMAGE", "VIDEO", "DOCUMENT", "5m", "1h"}
@@ -24,42 +26,74 @@ _WORDS = frozenset(
 )
 
 
-def fragment(paste: Paste, choice: Choice) -> str:
-    """Version 1: `usage` is text for the paste box; `cache` and `reasoning` are the choice."""
+def fragment(paste: Paste, choice: Choice, shown: str = "") -> tuple[str, bool]:
+    """And whether it gives the whole answer.
+
+    Version 1: `usage` is text for the paste box; `cache` and `reasoning` are the choice; `shown`
+    is the dashboard's number.
+    """
     if len(paste.records) > MOST_SHARED:
         raise InputError(f"A link can carry {MOST_SHARED} requests at most.")
     usage = "\n".join(_counts_only(record, choice) for record in paste.records)
-    if not _reads_as(usage, paste.records, choice):
-        usage = "\n".join(map(_result, paste.records))
-    chosen = {name: place for name in ("cache", "reasoning") if (place := getattr(choice, name))}
-    return urlencode({"v": 1, "usage": usage, **chosen}, safe=":,")
+    if _buckets(again := _read(usage, choice)) != _buckets(paste.records):
+        again = _read(usage := "\n".join(map(_result, paste.records)), choice)
+    more = {name: place for name in ("cache", "reasoning") if (place := getattr(choice, name))}
+    more |= {"shown": shown.strip()} if _SHOWN.fullmatch(shown.strip()) else {}
+    is_whole = _codes(again) == _codes(paste.records) and not paste.echoes
+    return urlencode({"v": 1, "usage": usage, **more}, safe=":,"), is_whole
 
 
 def _counts_only(record: Usage, choice: Choice) -> str:
-    shared: dict[str, Any] = {"usage": _numbers(record.raw)}
-    if record.provider in PROVIDERS:
-        shared["provider"] = record.provider
-    text = to_json(shared, 0)
-    # Counts can rest on something that a link must not carry. It then carries their result.
-    return text if _reads_as(text, [record], choice) else _result(record)
+    """Counts can rest on something that a link must not carry. It then carries their result."""
+    usage, dialect = _numbers(record.raw), DIALECTS.get(record.dialect)
+    about: dict[str, Any] = {"provider": record.provider} if record.provider in PROVIDERS else {}
+    for path, value in (_numbers(record.siblings) or {}).items():
+        *holders, key = path.split(".")
+        reduce(lambda node, step: node.setdefault(step, {}), holders, about)[key] = value
+    # Some formats are told by a cost's or a timing's name, or by the keys around their counts.
+    keys = dialect.neighbours if dialect else ()
+    wrapped = [
+        {"usage": usage},
+        {"usage": {key: 0 for key in record.raw if key in SIGN_KEYS} | (usage or {})},
+        *({key: usage} for key in keys),
+        *({"usage": usage, key: []} for key in keys),
+    ]
+    texts = [to_json(shared | about, 0) for shared in wrapped]
+    read = {
+        text: again for text in texts if _buckets(again := _read(text, choice)) == [record.buckets]
+    }
+    alike = (text for text, [again] in read.items() if again.dialect == record.dialect)
+    return next(alike, None) or next(iter(read), None) or _result(record)
 
 
 def _result(record: Usage) -> str:
     return to_json(dict(zip(BUCKETS, record.buckets, strict=True)), 0)
 
 
-def _reads_as(text: str, records: list[Usage], choice: Choice) -> bool:
+def _read(text: str, choice: Choice) -> list[Usage]:
     try:
-        read = read_paste(text, None, choice).records
+        return read_paste(text, None, choice).records
     except InputError:
-        return False
-    return [record.buckets for record in read] == [record.buckets for record in records]
+        return []
+
+
+def _buckets(records: list[Usage]) -> list[tuple[int, ...]]:
+    return [record.buckets for record in records]
+
+
+def _codes(records: list[Usage]) -> list[set[str]]:
+    return [{finding.code for finding in record.findings} for record in records]
 
 
 @cache
 def _names_of_counts() -> set[str]:
-    fields = (field for dialect in DIALECTS.values() for field in dialect.fields)
-    paths = (field.path for field in fields if field.role != "other")
+    paths = [
+        prefix + field.path
+        for dialect in DIALECTS.values()
+        for field in dialect.fields
+        for prefix in ("", *dialect.prefixes)
+        if field.role != "other"
+    ]
     names = {_folded(name) for path in paths for name in (path, *re.split(r"[.<>\[\]]", path))}
     return names | {"modality", "ttl", "type", "tokencount", "tokens"}
 
@@ -75,7 +109,7 @@ def _numbers(value: Any) -> Any:
     if isinstance(value, dict):
         found = {}
         for key, inner in value.items():
-            if _folded(key) in _names_of_counts():
+            if _folded(key) in _names_of_counts() or is_plain_name(key):
                 found[key] = _numbers(inner)
             elif is_token_field(key) and type(inner) is int and inner:
                 found[f"unknown_tokens_{len(found)}"] = inner  # so that its warning stays

@@ -15,7 +15,7 @@ from tools import PYODIDE, browsers, server, site
 
 ROUNDS = 7
 PASTES = 30
-MOST_START_RATIO = 0.6
+MOST_START_RATIO = 0.45
 MOST_PASTE_MS = 50
 
 BARE_PAGE = """<link rel="icon" href="data:,"><script>

@@ -6,7 +6,19 @@ from urllib.parse import unquote_plus
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.using import USAGE, box, buckets, clipboard, paste, press
+from tests.browser.using import (
+    LOG,
+    PRICED,
+    RATES,
+    USAGE,
+    box,
+    buckets,
+    clipboard,
+    drop,
+    paste,
+    press,
+    verdict,
+)
 from tools import ROOT
 from tools.archives import read_zip, zipped
 
@@ -127,9 +139,8 @@ def test_a_dashboards_number_is_explained(fresh):
 
 def test_cost_at_the_users_rates(page):
     cost = expect(page.locator("#cost"))
-    page.get_by_text("Cost, at your own rates").click()
     page.get_by_label("Input rate").fill("2")
-    cost.to_contain_text("both an input rate and an output rate")
+    cost.to_be_empty()
     page.get_by_label("Output rate").fill("10")
     cost.to_contain_text("no multiplier, so at the input rate")
     expect(page.locator("#cost tfoot")).to_have_text("Total0.039")
@@ -139,6 +150,76 @@ def test_cost_at_the_users_rates(page):
     page.get_by_label("Output rate").fill("ten")
     cost.to_contain_text("The output rate")
     expect(page.locator("main")).not_to_contain_text("0.02585")
+
+
+def test_a_hidden_fields_error_does_not_block_the_cost(page):
+    press(page, "Cache dropped")
+    page.get_by_label("Long-lived write multiplier").fill("twice")
+    expect(page.locator("#cost")).to_contain_text("The long-lived write multiplier")
+    press(page, "Cache counted twice")
+    page.get_by_label("Input rate").fill("2")
+    page.get_by_label("Output rate").fill("10")
+    expect(page.locator("#answer .reading")).to_contain_text("It costs 0.039")
+
+
+def test_a_model_in_the_remembered_rates_is_priced_with_no_typing(page):
+    drop(page, {"log.jsonl": LOG, "rates.csv": RATES})
+    verdict(page).to_have_text(PRICED)
+    page.reload()
+    paste(page, LOG.splitlines()[0])
+    expect(page.locator("#answer .reading")).to_contain_text("It costs $13.5 by your remembered")
+
+
+def clipboard_paste(page, text):
+    page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+    box(page).click()
+    page.keyboard.press("ControlOrMeta+v")
+
+
+def test_a_paste_replaces_an_untouched_example_and_its_number(open_page):
+    page = open_page(permissions=["clipboard-read", "clipboard-write"])
+    clipboard_paste(page, USAGE)
+    expect(box(page)).to_have_value(USAGE)
+    page.get_by_label("More examples").select_option("130,213 shown as 260,421")
+    expect(page.get_by_label("another number")).to_have_value("260421")
+    box(page).click()
+    page.keyboard.insert_text(USAGE)
+    expect(box(page)).to_have_value(USAGE)
+    expect(page.get_by_label("another number")).to_have_value("")
+    clipboard_paste(page, USAGE)
+    expect(box(page)).to_have_value(USAGE * 2)
+
+
+def test_an_example_can_be_undone(fresh):
+    for undo in (lambda: press(fresh, "Undo"), lambda: fresh.keyboard.press("ControlOrMeta+z")):
+        paste(fresh, USAGE)
+        press(fresh, "Cache dropped")
+        press(fresh, "Thoughts left out")
+        undo()
+        expect(box(fresh)).to_have_value(USAGE)
+        buckets(fresh).to_have_text(["731", "9", "0", "7", "0"])
+
+
+def test_on_a_phone_the_verdict_is_on_the_screen_after_a_paste_or_an_example(open_page):
+    page = open_page(viewport={"width": 360, "height": 640})
+    paste(page, USAGE)
+    expect(page.get_by_role("heading", name="740 tokens in")).to_be_in_viewport(ratio=1)
+    press(page, "Cache counted twice")
+    expect(page.get_by_role("heading", name="12,000 tokens in")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_link_carries_the_number_and_its_explanation(open_page, new_page):
+    fresh = open_page(permissions=["clipboard-read", "clipboard-write"])
+    fresh.get_by_label("More examples").select_option("130,213 shown as 260,421")
+    expect(fresh.locator("#shown-reply")).to_contain_text("counts it twice")
+    other = new_page()
+    other.goto(clipboard(fresh, "Copy share link"))
+    expect(other.locator("#shown-reply")).to_have_text(fresh.locator("#shown-reply").text_content())
+
+
+def test_running_the_self_test_again_shows_by_its_button(fresh):
+    press(fresh, "Run self-test")
+    expect(fresh.locator("#self-test-result .notice")).to_contain_text("This is run")
 
 
 def test_the_answer_is_copied(fresh):
@@ -188,9 +269,9 @@ def test_the_self_test_passes_and_lets_a_paste_through(fresh):
 
 
 def test_a_broken_adapter_turns_the_self_test_red(new_page, host):
-    name = "normalizer/dialects/anthropic.py"
+    name = "normalizer/formats/dialects/anthropic.py"
     source = (ROOT / name).read_bytes()
-    broken = source.replace(b'"cache_read_input_tokens",', b'"misspelt",', 1)
+    broken = source.replace(b'_input_tokens", "read",', b'_input_tokens", "subset",', 1)
     assert broken != source
     [wheel] = host.folder.glob("assets-*/llm_usage*.whl")
     files = read_zip(wheel) | {name: broken}

@@ -56,7 +56,8 @@ def test_a_list_of_further_calls_beside_the_reply(write_log):
 
 
 @pytest.mark.parametrize(
-    "line", [reply(usage=None), {"model": "m", "usage": {"in": 9}}, {"model": "m", "n_tokens": 9}]
+    "line",
+    [reply(usage=None), {"model": "m", "usage": {"units": 9}}, {"model": "m", "n_tokens": 9}],
 )
 def test_a_call_whose_counts_are_unknown_is_flagged_and_not_free(write_log, line):
     found = totals(write_log(line))

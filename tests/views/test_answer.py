@@ -2,12 +2,14 @@ import json
 from decimal import Decimal
 
 import pytest
+from msgspec.structs import asdict
 
 from normalizer import InputError
 from normalizer.counting.placing import Choice
 from normalizer.money.flat import FlatRates, cost, read_flat_rates
 from normalizer.pastes.paste import read_paste
 from normalizer.views.answer import answer, answer_document
+from normalizer.views.cost import costing
 from normalizer.views.shown import explain_shown
 from normalizer.views.text import to_markdown
 from tests.emitters import Call, anthropic, chat
@@ -80,21 +82,31 @@ def test_a_bad_rate_is_named(text):
         read_flat_rates({"input": "1", "output": text})
 
 
+def reply_to(data, shown, rates=None):
+    paste = pasted(data)
+    typed = {name: str(rate) for name, rate in asdict(rates).items() if rate} if rates else {}
+    return explain_shown(paste, shown, costing(paste, typed, None))
+
+
 @pytest.mark.parametrize(
     ("shown", "rates", "words"),
     [
         ("22,500", None, "counts it twice"),
         ("12 000", None, "is right: it is the total input"),
         ("22,501", None, "No known mistake gives this"),
-        ("$0.047", None, "Enter both rates"),
+        ("$0.047", None, "Give rates"),
         ("$0.047", RATES, "wrong cost. Adding the cache"),
         ("0.039", RATES, "misprices the cache"),
         ("0.0259", RATES, "is right"),
+        ("22.5k", None, "About 22,500 is a wrong input"),
+        ("12k", None, "About 12,000 is right"),
+        ("22,500 tokens", RATES, "counts it twice"),
+        ("0.05585", RATES, "counts it twice; and Adding reasoning_tokens"),
         ("0.0777", RATES, "No known mistake gives this"),
     ],
 )
 def test_a_dashboards_number(shown, rates, words):
-    assert words in explain_shown(pasted(chat(CALL)), shown, rates)[0].title
+    assert words in reply_to(chat(CALL), shown, rates)[0].title
 
 
 def test_a_zero_that_only_the_top_level_states_is_reported():

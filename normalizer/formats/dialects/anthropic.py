@@ -6,6 +6,7 @@ from normalizer.formats.dialects.table import (
     Stream,
     copies,
     not_counts,
+    only_own,
 )
 
 _DOCS = "https://platform.claude.com/docs/en/"
@@ -54,14 +55,21 @@ MESSAGES = Dialect(
             "passes",
             "Every billed pass. Compaction and advisor passes are missing from the top level.",
         ),
-        Field("total_tokens", "total", "Not Anthropic's: a sum that some gateways add."),
-        *copies(
-            Field("prompt_tokens", "subset", "Not Anthropic's: some hosts add OpenAI's names too."),
-            "completion_tokens",
-        ),
-        *copies(
-            Field("cached_tokens", "cache_read_other", "Such a host's copy of the read.", "read"),
-            "prompt_tokens_details.cached_tokens",
+        *only_own(
+            "",
+            Field("total_tokens", "total", "Not Anthropic's: a sum that some gateways add."),
+            *copies(
+                Field(
+                    "prompt_tokens", "subset", "Not Anthropic's: some hosts add OpenAI's names too."
+                ),
+                "completion_tokens",
+            ),
+            *copies(
+                Field(
+                    "cached_tokens", "cache_read_other", "Such a host's copy of the read.", "read"
+                ),
+                "prompt_tokens_details.cached_tokens",
+            ),
         ),
         Field("server_tool_use.web_search_requests", "web_searches", "Searches, billed per call."),
         Field("server_tool_use.web_fetch_requests", "other", "Fetches: calls, not tokens."),

@@ -6,6 +6,7 @@ from normalizer.formats.dialects.table import (
     Stream,
     copies,
     not_counts,
+    only_own,
 )
 
 _REFERENCE = "https://ai.google.dev/api/generate-content"
@@ -49,7 +50,7 @@ GENERATE_CONTENT = Dialect(
     ),
     fields=(
         *_SHARED,
-        *_by_modality("promptTokenDetails", "input"),
+        *only_own("", *_by_modality("promptTokenDetails", "input")),
         Field("candidatesTokenCount", "output", "The reply, without thoughts."),
         *_by_modality("candidatesTokensDetails", "output"),
         Field("totalTokenCount", "total", "Prompt + tool-use prompt + candidates + thoughts."),

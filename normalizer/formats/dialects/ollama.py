@@ -27,3 +27,26 @@ OLLAMA = Dialect(
         ),
     ),
 )
+
+LLAMA_CPP = Dialect(
+    name="llama-cpp",
+    title="llama.cpp's timings",
+    framework=True,
+    summary="Additive: prompt_n is only the part of the prompt that was not reused.",
+    signs=("prompt_n predicted_n",),
+    fields=(
+        Field("prompt_n", "input", "The prompt's tokens that were processed."),
+        Field("cache_n", "read", "Reused from the cache, on top of prompt_n."),
+        Field("predicted_n", "output", "All generated tokens."),
+        Field("draft_n*", "subset", "A draft model's guesses."),
+        *not_counts("A timing.", "*_ms", "*_per_second"),
+    ),
+    checked="the README of llama.cpp's server",
+    examples=(
+        Example(
+            "The reused part is on top",
+            {"timings": {"cache_n": 236, "prompt_n": 12, "predicted_n": 35, "prompt_ms": 30.9}},
+            (12, 236, 0, 35, 0),
+        ),
+    ),
+)

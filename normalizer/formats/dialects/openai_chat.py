@@ -1,4 +1,12 @@
-from normalizer.formats.dialects.table import Dialect, Example, Field, Stream, copies, not_counts
+from normalizer.formats.dialects.table import (
+    Dialect,
+    Example,
+    Field,
+    Stream,
+    copies,
+    not_counts,
+    only_own,
+)
 
 DOCS = "https://developers.openai.com/api/"
 GUIDES = tuple(
@@ -10,7 +18,8 @@ _IN, _OUT = "prompt_tokens_details.", "completion_tokens_details."
 _SPLIT = _IN + "cache_creation.ephemeral_"
 
 # The rows that every host of this shape shares. Where reasoning sits is left to each table.
-CHAT_FIELDS = (
+CHAT_FIELDS = only_own(
+    f"prompt_tokens completion_tokens total_tokens {_IN}cached_tokens",
     *copies(
         Field("prompt_tokens", "input", "All input, cache reads and writes included."),
         "input_tokens",
@@ -90,7 +99,11 @@ CHAT = Dialect(
         "input_tokens prompt_tokens_details !cache_read_input_tokens !cache_creation_input_tokens",
         "promptTokens promptTokensDetails|completionTokensDetails",
     ),
-    fields=(
+    fields=only_own(
+        f"""prompt_tokens {_IN}cached_tokens {_IN}cache_write_tokens {_IN}audio_tokens
+        {_IN}image_tokens {_IN}text_tokens completion_tokens {_OUT}reasoning_tokens
+        {_OUT}audio_tokens {_OUT}text_tokens {_OUT}accepted_prediction_tokens
+        {_OUT}rejected_prediction_tokens total_tokens""",
         *CHAT_FIELDS,
         *REASONING_INSIDE,
         Field("timings.cache_n", "read", "llama.cpp: the part that was reused.", "input"),

@@ -44,6 +44,7 @@ IMAGES = Dialect(
 
 REALTIME = Dialect(
     name="openai-realtime",
+    speaks_first=True,
     title="OpenAI Realtime and transcription",
     summary="Inclusive, and split by modality. The cached tokens are inside each modality's count.",
     signs=(

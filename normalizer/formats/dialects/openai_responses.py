@@ -7,6 +7,7 @@ from normalizer.formats.dialects.table import (
     Stream,
     copies,
     not_counts,
+    only_own,
 )
 
 _IN, _OUT = "input_tokens_details.", "output_tokens_details."
@@ -52,21 +53,28 @@ RESPONSES = Dialect(
     ),
     fields=(
         *RESPONSES_FIELDS,
-        Field(_IN + "text_tokens", "subset", "The part that is text.", "input"),
-        Field(_IN + "image_tokens", "input_image", "The part that is images.", "input"),
-        Field(_IN + "audio_tokens", "input_audio", "The part that is audio.", "input"),
-        Field(_OUT + "text_tokens", "subset", "The part that is text.", "output"),
-        Field("tool_usage.image_gen", "passes", "The image tool's tokens, on top of the usage."),
-        *copies(
-            Field("tool_usage.web_search.num_requests", "web_searches", "Billable searches."),
-            "server_side_tool_usage_details.web_search_calls",
-            "server_tool_use*.web_search_requests",
-        ),
-        Field("server_side_tool_usage_details.file_search_calls", "file_searches", "xAI's calls."),
-        Field("context_details", "subset", "xAI: the size of the last turn alone."),
-        *not_counts("Tool calls, not tokens.", "num_*", "server_side_tool_usage_details.*"),
-        *not_counts(
-            "The host's own price.", "cost", "cost_details", "cost_in_usd_ticks", "is_byok"
+        *only_own(
+            "tool_usage.image_gen tool_usage.web_search.num_requests",
+            Field(_IN + "text_tokens", "subset", "The part that is text.", "input"),
+            Field(_IN + "image_tokens", "input_image", "The part that is images.", "input"),
+            Field(_IN + "audio_tokens", "input_audio", "The part that is audio.", "input"),
+            Field(_OUT + "text_tokens", "subset", "The part that is text.", "output"),
+            Field(
+                "tool_usage.image_gen", "passes", "The image tool's tokens, on top of the usage."
+            ),
+            *copies(
+                Field("tool_usage.web_search.num_requests", "web_searches", "Billable searches."),
+                "server_side_tool_usage_details.web_search_calls",
+                "server_tool_use*.web_search_requests",
+            ),
+            Field(
+                "server_side_tool_usage_details.file_search_calls", "file_searches", "xAI's calls."
+            ),
+            Field("context_details", "subset", "xAI: the size of the last turn alone."),
+            *not_counts("Tool calls, not tokens.", "num_*", "server_side_tool_usage_details.*"),
+            *not_counts(
+                "The host's own price.", "cost", "cost_details", "cost_in_usd_ticks", "is_byok"
+            ),
         ),
     ),
     siblings=("tool_usage",),

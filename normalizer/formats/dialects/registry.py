@@ -30,6 +30,7 @@ DIALECTS = {
         telemetry.OPENTELEMETRY,
         cohere.COHERE,
         ollama.OLLAMA,
+        ollama.LLAMA_CPP,
         gemini.INTERACTIONS,
         gemini.LIVE,
         bedrock.METRICS,

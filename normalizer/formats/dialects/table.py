@@ -66,11 +66,18 @@ class Field(Struct, frozen=True):
     meaning: str
     inside: Role | None = None  # the role of the field that already counts it
     unverified: bool = False
+    lookalike: bool = False  # not the vendor's own: some other emitter of this shape sends it
+    by_words: bool = False
 
 
 def copies(field: Field, *paths: str) -> tuple[Field, ...]:
     """A field, and the other names under which the same count arrives."""
-    return field, *(replace(field, path=path) for path in paths)
+    return field, *(replace(field, path=path, lookalike=True) for path in paths)
+
+
+def only_own(names: str, *fields: Field) -> tuple[Field, ...]:
+    """The fields, of which only those whose paths are among `names` are the vendor's."""
+    return tuple(replace(field, lookalike=field.path not in names.split()) for field in fields)
 
 
 def not_counts(meaning: str, *paths: str) -> tuple[Field, ...]:
@@ -136,11 +143,13 @@ class Dialect(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     copy: str = ""  # the key under which it keeps the provider's own object
     image_rates: bool = False  # images have rates of their own, for which none may stand in
     rate_limited: str = ""  # what fresh input and writes together count toward
+    speaks_first: bool = False  # a reply can come before any input
     omits_zeros: bool = False
     summed: bool = False  # it always covers a whole run
     total_may_omit: tuple[str, ...] = ()  # roles beside a headline that the total can leave out
     unsettled: tuple[str, ...] = ()  # "cache", "reasoning": the keys do not fix their place
     beside_for: dict[str, tuple[str, ...]] = {}  # providers that settle it, and what is beside
+    inside_with: str = ""  # a role that only providers report whose input holds the cache
     conventional: bool = False  # a written convention stands behind the usual reading
     signature: str = ""  # a key without which others who share its names may have sent it
     loses: dict[str, str] = {}  # providers for which this role is billed even when it is absent

@@ -74,6 +74,7 @@ VERCEL_5 = Dialect(
     siblings=("providerMetadata",),
     total_may_omit=("read", "write"),
     unsettled=("cache", "reasoning"),
+    inside_with="reasoning",
     beside_for=_FOLLOWS_PROVIDER,
     loses={"anthropic": "write", "bedrock": "write"},
     neighbours=("providerMetadata", "experimental_providerMetadata"),

@@ -127,6 +127,7 @@ OUTPUT = Source(
                 "running",
                 when,
                 counts={"modelUsage": key},
+                also="usage",
                 facts=_RESULT | {"cost": "total_cost_usd", "own": _OWN},
                 complete=True,
             )

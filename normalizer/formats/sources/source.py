@@ -52,6 +52,7 @@ class Line(Struct, frozen=True, eq=False):
     usage: str = ""  # the path of a usage object
     counts: dict[str, str] = {}  # or the path of each count, by its name in `dialect`
     within: str | None = None  # or the path of any provider's reply, in any wrapper
+    also: str = ""  # the path of a usage object that should be no larger. If it is, it wins
     dialect: str = ""  # by default, the usage object's keys tell
     facts: Facts = {}  # besides the source's own
     each: str = ""  # an object with one entry for each model. `./` in a path is that entry

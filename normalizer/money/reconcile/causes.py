@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
-from normalizer.money.amounts import counted, listed
+from normalizer.findings import counted
+from normalizer.money.amounts import listed
 from normalizer.money.pricing import ZERO
 from normalizer.money.reconcile.fits import Claim, Fit
 from normalizer.money.reconcile.pairs import Pair

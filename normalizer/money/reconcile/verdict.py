@@ -2,7 +2,8 @@
 
 from decimal import Decimal
 
-from normalizer.money.amounts import counted, format_money, listed
+from normalizer.findings import counted
+from normalizer.money.amounts import format_money, listed
 from normalizer.money.reconcile.result import Balance, Unit
 
 

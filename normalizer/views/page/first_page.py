@@ -27,7 +27,8 @@ def first_page() -> dict[str, str]:
     titles = [provider.title for provider in PROVIDERS.values()]
     return {
         "paste": render("text.html", text=texts[FEATURED[0]]),
-        "answer": reply.regions["answer"],
+        "answer": reply.regions["answer-top"],
+        "answer_more": reply.regions["answer-more"],
         "cost": reply.regions["cost"],
         "examples": render(
             "examples.html", groups=groups, featured=FEATURED, texts=texts, shown=shown

@@ -1,5 +1,7 @@
 """The page's answers about one paste."""
 
+from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import convert
@@ -15,6 +17,7 @@ from normalizer.views.page.messages import Ask, Reply
 from normalizer.views.text import to_json, to_markdown
 
 if TYPE_CHECKING:
+    from normalizer.money.rates import Rates
     from normalizer.views.cost import Costing
 
 _PLACES = ("inside", "beside")
@@ -39,41 +42,47 @@ class _Typed:
         self.costing: Costing | None = None
         self.shown = Notices("Your number", [])
         rates = {key[5:]: text for key, text in form.items() if key.startswith("flat_")}
-        if any(rates.values()) or form.get("shown", "").strip():
+        remembered = form.get("remembered", "") if any(r.model for r in self.paste.records) else ""
+        if any(rates.values()) or form.get("shown", "").strip() or remembered:
             # Most visits need neither, so the first answer does not wait for these modules.
             from normalizer.views.cost import costing
             from normalizer.views.shown import explain_typed
 
-            self.costing = costing(self.paste, rates)
-            self.shown.notices = explain_typed(
-                self.paste, form.get("shown", ""), self.costing.rates
-            )
+            self.costing = costing(self.paste, rates, _table(remembered) if remembered else None)
+            self.shown.notices = explain_typed(self.paste, form.get("shown", ""), self.costing)
+
+
+@lru_cache(maxsize=1)
+def _table(remembered: str) -> "Rates | None":
+    """A fault in them is for the log view to show, where it can be mended."""
+    from normalizer.views.page.rate_grid import rates_of, read_remembered
+
+    with suppress(InputError):
+        return rates_of(read_remembered(remembered), "your remembered rates")
+    return None
 
 
 def explain(ask: Ask) -> Reply:
     try:
         typed = _Typed(ask.form)
     except InputError as error:
-        regions = {"answer": render("refusal.html", message=str(error)), "shown-reply": ""}
-        return Reply(regions | {"cost": render("cost.html", costing=None)}, opens=[])
+        regions = dict.fromkeys(("answer-more", "shown-reply", "cost"), "")
+        regions["answer-top"] = render("refusal.html", message=str(error))
+        return Reply(regions, shows={"pricing": False}, opens=[])
     found = typed.answer
-    html = render(
-        "answer.html",
-        answer=found,
-        alerts=[notice_of(finding) for finding in found.findings],
-        choice=typed.choice,
-        request=typed.request,
-        requests=requests_table(typed.whole),
-        costing=typed.costing,
-    )
+    alerts = [notice_of(finding) for finding in found.findings]
+    about = {"answer": found, "costing": typed.costing}
     regions = {
-        "answer": html,
+        "answer-top": render(
+            "answer.html", alerts=alerts, choice=typed.choice, request=typed.request, **about
+        ),
+        "answer-more": render("answer_more.html", requests=requests_table(typed.whole), **about),
         "shown-reply": render("shown.html", notices=typed.shown.notices),
         "cost": render("cost.html", costing=typed.costing),
     }
     long_lived = any(name.startswith("cache_write_") for name in found.counts.details)
     dialects = list({record.dialect for record in typed.paste.records})
-    return Reply(regions, shows={"long-write": long_lived}, opens=dialects)
+    return Reply(regions, shows={"long-write": long_lived, "pricing": True}, opens=dialects)
 
 
 def copy_markdown(ask: Ask) -> Reply:
@@ -92,7 +101,8 @@ def share(ask: Ask) -> Reply:
     from normalizer.views.share import fragment
 
     typed = _Typed(ask.form)
-    say = "Copied a link. It carries only the counts."
-    if any(finding.level != "note" for finding in typed.answer.findings):
-        say += " A warning that rests on the rest of the text will not show there."
-    return Reply(fragment=fragment(typed.paste, typed.choice), say=say)
+    link, is_whole = fragment(typed.paste, typed.choice, ask.form.get("shown", ""))
+    say = "Copied a link. It carries only the counts, and your number."
+    if not is_whole:
+        say += " What rests on the rest of the text will not show there."
+    return Reply(fragment=link, say=say)

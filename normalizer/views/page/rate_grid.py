@@ -86,7 +86,7 @@ class Grid:
 
     def rates(self) -> Rates | None:
         """None while no rate is filled in. Lines in a message are those of the grid."""
-        return read_rates(self.csv(), "The rate table") if any(map(_is_filled, self.rows)) else None
+        return rates_of(self.rows, "The rate table")
 
     def csv(self) -> str:
         return "".join(csv_lines(self.rows))
@@ -104,6 +104,12 @@ class Grid:
         ]
         self._written += (row for row in self.rows if row not in self._written)
         return msgspec.json.encode(known + added).decode()
+
+
+def rates_of(rows: list[RateRow], name: str) -> Rates | None:
+    columns = dict.fromkeys((column for row in rows for column in row), "")
+    text = "".join(csv_lines([columns | row for row in rows]))
+    return read_rates(text, name) if any(map(_is_filled, rows)) else None
 
 
 def _is_filled(row: RateRow) -> bool:

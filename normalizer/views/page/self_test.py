@@ -14,10 +14,13 @@ class Session:
     def __init__(self) -> None:
         self.running: Iterator[Check] = iter(())
         self.done: list[Check] = []
+        self.runs = 0
 
     def start(self, ask: Ask) -> Reply:
         self.running, self.done = checks(), []
-        return Reply({"self-test-badge": "Self-test running…"}, then="self_test.step")
+        self.runs += 1
+        regions = {"self-test-badge": "Self-test running…", "self-test-result": "<p>Running…</p>"}
+        return Reply(regions, then="self_test.step")
 
     def step(self, ask: Ask) -> Reply:
         pause = time.monotonic() + _STEP_SECONDS
@@ -29,6 +32,6 @@ class Session:
         document = self_test_document(self.done, every=True)
         regions = {
             "self-test-badge": render("self_test_badge.html", passed=passed),
-            "self-test-result": render("self_test.html", document=document),
+            "self-test-result": render("self_test.html", document=document, run=self.runs),
         }
         return Reply(regions, self_test="pass" if passed else "fail")

@@ -99,8 +99,17 @@ TRIGGERS: dict[str, tuple[Any, Any]] = {
         {"provider": "openai", "usage": _vercel(cachedInputTokens=60)},
     ),
     "reasoning-undecided": (_chat(total=None, **_reasoned(20)), _chat(**_reasoned(20))),
-    "unusual-reading": (_vercel(cachedInputTokens=101), _vercel(cachedInputTokens=100)),
-    "missing-count": ({"output_tokens": 5}, {"input_tokens": 0, "output_tokens": 5}),
+    "unusual-reading": (
+        _gemini(thoughtsTokenCount=20, totalTokenCount=150),
+        _gemini(thoughtsTokenCount=20, totalTokenCount=170),
+    ),
+    "settled-by-size": (_vercel(cachedInputTokens=101), _vercel(cachedInputTokens=100)),
+    "read-by-words": (_chat(promptCacheReads=9), _chat(**_cached(9))),
+    "estimated": ({"tokenUsageEstimate": _chat()}, {"tokenUsage": _chat()}),
+    "missing-count": (
+        {"input_tokens": 0, "output_tokens": 5},
+        {"input_tokens": 5, "output_tokens": 0},
+    ),
     "no-counts": (_lines(_chat(), {"usage": {"seconds": 4}}), _lines(_chat(), _chat(0, 0, 0))),
     "cache-from-breakdown": (
         _gemini(cacheTokensDetails=_BREAKDOWN),
@@ -179,6 +188,7 @@ SHOWN: dict[str, tuple[Any, int]] = {
     ),
     "cache-reads-dropped": (_claude(60, 7), 107),
     "cache-writes-dropped": (_claude(60, 7), 160),
+    "snapshots-maxed": (_stream(_claude(input_tokens=900), _claude(60, input_tokens=7)), 960),
     "parents-counted": (_lines(_span("a", "p", 30), _span("p", None, 30)), 60),
     "missing-read-as-zero": (_gemini(cacheTokensDetails=_BREAKDOWN), 0),
     "negative-passed-on": (_chat(**_reasoned(58)), -8),

@@ -15,7 +15,6 @@ from normalizer.errors import InputError
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.pastes.explain import explanations
 from normalizer.pastes.paste import read_paste
-from normalizer.record import Kind
 from normalizer.views.answer import Answer, answer
 from normalizer.views.document import Document, Table
 from normalizer.views.examples import all_examples
@@ -191,7 +190,7 @@ def _reconciled(amount: str) -> str:
     [record] = read_paste(json.dumps({"model": "gpt-x", "usage": usage})).records
     first_of_september = 1_788_220_800
     cell = Cell(
-        Kind("openai", record.dialect, ("gpt-x",), cache_inside=True),
+        record.kind,
         first_of_september,
         1,
         [Share("gpt-x", 0, record)],

@@ -25,6 +25,8 @@ from normalizer.views.terminal.inputs import (
     open_job,
     output_option,
     paths_argument,
+    rates_in,
+    rates_option,
 )
 from normalizer.views.terminal.output import (
     abandon_standard_output,
@@ -56,7 +58,8 @@ def commands() -> None:
 
 @commands.command()
 @click.argument("file", type=click.File("rb"), default="-")
-@click.option("--shown", metavar="N", help="A number that a dashboard shows for this usage.")
+@click.option("--shown", metavar="N", help="A count that a dashboard shows or, with rates, a cost.")
+@rates_option
 @click.option("--provider", help="Who billed it, if the text does not say.")
 @click.option("--cache", type=_PLACE, help="Where the cache is, if the text cannot decide.")
 @click.option("--reasoning", type=_PLACE, help="Where the reasoning is, likewise.")
@@ -67,6 +70,7 @@ def commands() -> None:
 def explain(
     file: BinaryIO,
     shown: str | None,
+    rates: Path | None,
     provider: str | None,
     cache: Position | None,
     reasoning: Position | None,
@@ -80,6 +84,7 @@ def explain(
     from normalizer.reading.sheets import decode
     from normalizer.stored import to_stored
     from normalizer.views.answer import answer, answer_document
+    from normalizer.views.cost import costing
     from normalizer.views.shown import explain_shown, read_count
 
     if file.isatty():
@@ -91,14 +96,21 @@ def explain(
     choice = Choice(cache, reasoning)
     paste = read_paste(decode(data), provider, choice)
     paste = paste.only(request) if request else paste
-    number = None if shown is None else read_count(shown)
+    cost = costing(paste, {}, rates_in(rates))
+    replies = explain_shown(paste, shown, cost) if shown else []
     if form == "json":
         found: dict[str, Any] = {"records": [to_stored(r, r.findings) for r in paste.records]}
-        found |= {} if number is None else {"explanations": explanations(paste, number)}
+        found |= {"cost": cost.right} if rates else {}
+        if shown:
+            count = read_count(shown)
+            found["explanations"] = explanations(paste, *count) if count else []
+            found["reply"] = [notice.title for notice in replies]
         write([to_json(found), "\n"], None)
     else:
-        replies = [Notices("Your number", explain_shown(paste, shown, None))] if shown else []
-        document = answer_document(answer(paste, choice), paste, replies)
+        document = answer_document(
+            answer(paste, choice), paste, [Notices("Your number", replies), *cost.tables]
+        )
+        document.lines += filter(None, [cost.sentence])
         write([to_markdown(document)] if form == "markdown" else as_text(document, None), None)
     return any(found.level == "error" for record in paste.records for found in record.problems)
 

@@ -19,6 +19,7 @@ from normalizer.ledger.log import TASK_BYTES, Log
 from normalizer.ledger.runners import cores, local_runner
 from normalizer.money.period import KEYS, Period, read_day, read_zone
 from normalizer.money.rate_sheet import load_rates
+from normalizer.money.rates import Rates
 from normalizer.reading.files import Span, find_files
 from normalizer.views.terminal.output import progress
 
@@ -64,16 +65,21 @@ def by_option(**settings: Any) -> Callable[[Command], Command]:
 
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1)
+rates_option = click.option("--rates", type=FILE, help="A rate table, or a public price file.")
 output_option = click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
 )
+
+
+def rates_in(file: Path | None) -> Rates | None:
+    return load_rates(file.read_bytes(), str(file)) if file else None
 
 
 def log_options(command: Command) -> Command:
     for option in reversed(
         (
             paths_argument,
-            click.option("--rates", type=FILE, help="A rate table, or a public price file."),
+            rates_option,
             day_option("--from", "since", help="The first day to count."),
             day_option("--until", help="The first day not to count."),
             day_option("--date", help="The day of records that carry no time."),
@@ -111,7 +117,7 @@ def open_job(
 ) -> Iterator[Job]:
     """Read the logs at `paths`, and a second set at `after` if there is one."""
     rate_file, output = options.get("rates"), options["output"]
-    rates = load_rates(rate_file.read_bytes(), str(rate_file)) if rate_file else None
+    rates = rates_in(rate_file)
     period = Period(
         read_zone(options.get("zone", "")),
         options.get("since"),

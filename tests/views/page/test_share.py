@@ -13,7 +13,7 @@ EXAMPLES = [example for group in all_examples().values() for example in group]
 
 def shared(data):
     text = data if isinstance(data, str) else json.dumps(data)
-    return parse_qs(fragment(read_paste(text), NO_CHOICE))["usage"][0]
+    return parse_qs(fragment(read_paste(text), NO_CHOICE)[0])["usage"][0]
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
@@ -21,6 +21,20 @@ def test_every_example_comes_back_the_same(example):
     records = read_paste(shared(example.data)).records
     totals = tuple(map(sum, zip(*(record.buckets for record in records), strict=True)))
     assert totals == example.buckets
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
+def test_a_link_keeps_the_format_and_the_findings_or_says_that_it_cannot(example):
+    paste = read_paste(json.dumps(example.data))
+    link, is_whole = fragment(paste, NO_CHOICE, " 22.5k")
+    assert parse_qs(link)["shown"] == ["22.5k"]
+    [ours], [theirs] = paste.records, read_paste(parse_qs(link)["usage"][0]).records
+    assert (is_whole and theirs.dialect == ours.dialect) or ours.parts
+
+
+def test_only_a_number_is_carried_as_the_number():
+    paste = read_paste(json.dumps(EXAMPLES[0].data))
+    assert "shown" not in fragment(paste, NO_CHOICE, "acme's 500")[0]
 
 
 def test_the_users_own_keys_and_numbers_stay_behind():

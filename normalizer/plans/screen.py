@@ -1,0 +1,44 @@
+"""Telling cheaply that some JSON holds no call."""
+
+import re
+from collections.abc import Iterator
+
+from normalizer.formats.sources.registry import SOURCES
+
+_AS_A_KEY = rb"""[\w.-]{0,60}+(?<!_ms)(?:\\*["'])?\s?(?:[:=]|,\s*\\*"value)"""
+# Each starts with a word, which makes it far quicker to search for than their union.
+_COUNTS = [
+    re.compile(pattern).search
+    for pattern in (
+        rb"token(?<!max_token)(?<!maxtoken)(?<!max_output_token)(?<!max_completion_token)"
+        + _AS_A_KEY,
+        rb"usage(?<!include_usage)" + _AS_A_KEY,
+        *(rb"eval_count", rb"input_fresh", rb"chat\.completion", rb"starteddatetime"),
+        rb'"(?:output|completion|candidates|total)\\*"\s*:\s*\d',
+    )
+]
+
+
+def _context_words() -> Iterator[str]:
+    """One for each kind of line that has no counts, but bears on other lines."""
+    for source in SOURCES.values():
+        if "parent" in source.facts:
+            yield from re.findall(r"parent\w+", source.facts["parent"])
+        else:
+            lines = (line for line in source.lines if line.meaning == "context")
+            yield from (max(re.findall(r"[\w.]+", line.when)[::-1], key=len) for line in lines)
+
+
+_CONTEXT = "|".join(re.escape(word.lower()) for word in sorted({*_context_words()}))
+_COUNTS_OR_CONTEXT = [*_COUNTS, re.compile(rf'"(?:{_CONTEXT})[\\"]'.encode()).search]
+
+
+def may_hold_counts(data: bytes, or_context: bool = True) -> bool:
+    """False only where no search of this JSON could find a call, or what a later call needs."""
+    if 123 not in data and 40 not in data:  # { and (
+        return False
+    lower = data.lower()
+    for search in _COUNTS_OR_CONTEXT if or_context else _COUNTS:  # noqa: SIM110 (any() is slower)
+        if search(lower):
+            return True
+    return False
