@@ -55,6 +55,7 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
         "warning",
         "Entries that share a reused id count as one request, but might be several.",
     ),
+    "tags-differ": ("warning", "Copies of one request disagree on a tag. The best copy's is used."),
     "not-added": ("warning", "Counts that may be a copy or a total of others are not added."),
     "unknown-line": ("warning", "Counts on a kind of line that we do not know are not added."),
     "calls-missing": (
@@ -85,6 +86,7 @@ def in_general(key: str) -> Finding:
     """What a log says of all the findings that have this key."""
     code, _, field = key.partition(" ")
     named = {"unknown-field": f"{field} {UNKNOWN_FIELD}", "unreadable-time": field}
+    named["tags-differ"] = f"{CATALOGUE['tags-differ'][1]} ({field})"
     return finding(code, (field and named.get(code)) or CATALOGUE[code][1], field=field)
 
 

@@ -38,6 +38,7 @@ class Call(Struct, eq=False):
     stored: Usage | None = None  # a record that is already counted, such as a saved one
     fault: str | None = None  # why this entry of a list cannot be read
     number: int = 0  # of its line
+    digest: int = 0
     time: float | None = None  # as `seconds` gives it
     sum: "Call | None" = None  # a total beside it, which is just the sum of the calls there
     running: tuple[tuple[int, int], Counts] | None = None  # a larger total, and those calls

@@ -80,13 +80,14 @@ def _sign_keys(name: str) -> frozenset[str]:
 
 def uncounted_view(envelope: Envelope) -> View | None:
     """A call to a model in which no count is known. It must not pass for a line without usage."""
-    node = envelope.node
-    if not any(len(path) == 1 for path in envelope.shape.facts.get("model", ())):
+    node, shape = envelope.node, envelope.shape
+    if not any(len(path) == 1 for path in shape.facts.get("model", ())):
         return None
     held = node.get("usage")
     usage = held if isinstance(held, dict) else {k: node[k] for k in node if is_token_field(str(k))}
     usage = {key: n for key, n in usage.items() if isinstance(n, int) and type(n) is not bool}
-    is_call = usage or any(holds(sign, node) for sign in wrappers.CALL_SIGNS)
+    is_blanked = shape.dialects and shape.counts and all(node[key] is None for key in shape.counts)
+    is_call = usage or is_blanked or any(holds(sign, node) for sign in wrappers.CALL_SIGNS)
     return View(PLAIN, usage) if is_call else None
 
 

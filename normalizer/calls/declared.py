@@ -7,9 +7,11 @@ from typing import Any
 from normalizer.calls.call import Call
 from normalizer.calls.counts import is_blank
 from normalizer.calls.shapes import is_tag_key
+from normalizer.counting.gather import is_token_field
 from normalizer.counting.views import View
 from normalizer.formats.dialects.plain import PLAIN
 from normalizer.formats.dialects.registry import DIALECTS, detect
+from normalizer.formats.dialects.words import field_by_words
 from normalizer.formats.paths import KeyPath, Node, at, holds, opened, path_of, unquoted
 from normalizer.formats.sources.source import WITHOUT_COUNTS, Line, Source
 from normalizer.reading.objects import SCALARS
@@ -86,11 +88,32 @@ def _view(
         where = (*root, *full(path_of(line.usage)))
     else:
         paths = {name: full(path_of(path)) for name, path in line.counts.items()}
+        paths |= _renamed(node, paths)
         usage = {name: value for name, p in paths.items() if (value := at(node, p)) is not None}
         where = {name: (*root, *paths[name]) for name in usage}
     if isinstance(usage, dict) and not is_blank(usage):
         dialect = DIALECTS[line.dialect] if line.dialect else detect(usage) or PLAIN
         yield View(dialect, usage, {}, where, ("declared", line.dialect))
+
+
+def _renamed(node: Node, paths: dict[str, KeyPath]) -> dict[str, KeyPath]:
+    """Further counts among the declared ones, as where a later version has renamed one."""
+    holders = {path[:-1] for path in paths.values()}
+    if (
+        len(holders) > 1
+        or not (path := holders.pop())
+        or not isinstance(held := opened(at(node, path)), dict)
+    ):
+        return {}
+    known = {declared[-1] for declared in paths.values()}
+    return {
+        key: (*path, key)
+        for key in held
+        if key not in known
+        and (key not in paths or paths[key][-1] not in held)
+        and field_by_words(key)
+        and is_token_field(key)
+    }
 
 
 def _add_facts(

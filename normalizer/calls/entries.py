@@ -13,7 +13,15 @@ from normalizer.formats.dialects.plain import PLAIN
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.sources.registry import RECORDS, SOURCES
 from normalizer.formats.sources.source import Line
-from normalizer.merging.entries import Entry, Form, Forms, pack_tags, unpack_tags
+from normalizer.merging.entries import (
+    KEY_COUNTS,
+    SHAPES,
+    Entry,
+    Form,
+    Forms,
+    pack_tags,
+    unpack_tags,
+)
 from normalizer.merging.ids import is_providers
 from normalizer.record import Part, Usage
 
@@ -34,14 +42,15 @@ def form_of(call: Call, record: Usage, is_local: bool) -> Form:
     return replace(
         form,
         source=source.name,
-        channel=line.channel,
+        # Marks compare only within a session, so those of a file without its start are apart.
+        channel=line.channel or "headless" * (source.ids_are_marks and "session" not in call.facts),
         agent=source.agent,
         complete=line.complete,
         forks_rename=source.forks_rename,
     )
 
 
-def entry_of(call: Call, record: Usage, forms: Forms, tags: TagChoice, text: bytes = b"") -> Entry:
+def entry_of(call: Call, record: Usage, forms: Forms, tags: TagChoice) -> Entry:
     facts = call.facts
     entry = Entry(*record.buckets, record.details, line=call.number, requests=record.requests)
     entry.form = forms.number(form_of(call, record, type(call.time) is Local))
@@ -54,7 +63,8 @@ def entry_of(call: Call, record: Usage, forms: Forms, tags: TagChoice, text: byt
         if record.timestamp:
             entry.time = record.timestamp.timestamp() * (-1 if record.date_only else 1)
     entry.session = facts.get("session")
-    entry.digest = 0 if entry.id else digest_of(text)
+    if call.stored and forms[entry.form].agent:
+        entry.session = record.tags.get("session")
     entry.family = family_of(facts.get("trace"), facts.get("span"), facts.get("parent"))
     entry.own = sum(
         int(n) for n in str(facts.get("own")).split("+") if n.isdecimal() and not n[15:]
@@ -63,7 +73,8 @@ def entry_of(call: Call, record: Usage, forms: Forms, tags: TagChoice, text: byt
 
 
 def digest_of(text: bytes) -> int:
-    return crc32(text.translate(None, b" \t\r\n"))
+    bare = text.translate(None, b" \t\r\n")
+    return crc32(bare) * SHAPES + (len(bare) * KEY_COUNTS + bare.count(b'":') % KEY_COUNTS) % SHAPES
 
 
 def family_of(trace: object, span: object, parent: object) -> tuple[str, str, str | None] | None:
@@ -86,7 +97,7 @@ def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
         + [
             replace(in_general(key), tokens=n, arithmetic=counted(n, "token") * bool(n))
             for key, n in (entry.problems or {}).items()
-            if key not in known
+            if key not in known and not key.startswith("tags-differ")
         ],
     )
     if (

@@ -69,7 +69,7 @@ def _namer(call: Call, own: Found) -> Namer:
     ):
         return "program"
     # A bare `id` is the reply's only where a reply is there. Else it may be an app's, for a job.
-    is_bare = "id" not in call.facts and fold(own[1][0][-1]) == "id"
+    is_bare = "id" not in call.facts and fold(own[1][0][-1]) in ("id", "messageid")
     return "app" if is_bare and not any(e.shape.is_reply for e in call.envelopes) else "reply"
 
 

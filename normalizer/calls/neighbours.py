@@ -18,6 +18,8 @@ def sort_out(
     """`own` is the object's own usage, and `below` what lies under each of its other keys."""
     if not (own or totals or below[1:]):
         return below[0][1]
+    if own or not all(_is_an_estimate(call) for _, found in below for call in found):
+        below = [(key, [c for c in found if not _is_an_estimate(c)]) for key, found in below]
     passed: list[Call] = []  # what a source declares, and what only a later line can settle
     calls: list[Call] = []
     restating: list[Call] = []
@@ -40,6 +42,11 @@ def sort_out(
     for total in totals:
         calls = _beside_total(total, calls, own)
     return calls + passed
+
+
+def _is_an_estimate(call: Call) -> bool:
+    """Beside what was billed, it is only a forecast of that."""
+    return any(problem.code == "estimated" for problem in call.problems)
 
 
 def _without_restatements(calls: list[Call]) -> list[Call]:

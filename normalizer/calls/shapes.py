@@ -111,7 +111,7 @@ def shape_of(keys: tuple[str, ...]) -> Shape:
         usage_keys=frozenset(filter(is_usage_key, keys)),
         siblings=(*(key for key in keys if key in SIBLINGS), *strays),
         neighbours=tuple(d.name for d in DIALECTS.values() if not {*d.neighbours}.isdisjoint(keys)),
-        unopened=frozenset(key for key in keys if fold(key) in wrappers.CONTENT_KEYS),
+        unopened=frozenset(key for key in keys if wrappers.is_content(key)),
         facts=facts,
         tag_keys=frozenset(key for key in keys if is_tag_key(key, is_reply)),
         is_reply=is_reply,

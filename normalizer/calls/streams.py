@@ -8,12 +8,13 @@ from normalizer.findings import counted, finding
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.dialects.table import Dialect
 from normalizer.formats.paths import Node, holds
+from normalizer.formats.wrappers import LAST_CHUNK
 from normalizer.merging.ids import is_proof, names_a_request
 
 UNFINISHED = [(sign, d) for d in DIALECTS.values() for sign in d.stream.unfinished]
 OVERLAID = [dialect for dialect in DIALECTS.values() if dialect.stream.combine == "overlay"]
 CUT_OFF = "The reply had not finished, so these counts may not be its last."
-_RENAMED = "This looks like the stream before it, under another id. Both are counted."
+_GOES_ON = "This seems to go on from an unfinished stream, but no id says so. Both are counted."
 _SPLIT = ("write_short", "cache_write_1h")
 
 
@@ -42,6 +43,8 @@ class Streams:
         self.has_held = False  # some call could not be read alone
         self.run: Call | None = None  # snapshots without an id, which the next call may continue
         self.snapshot: Call | None = None  # the last call, if it is a reply's unfinished one
+        self._recent: dict[int, Call] = {}  # the last few of those, by their input
+        self._quiet = 0  # how many calls have come since
         self._overlaid: dict[str | None, Call] = {}
 
     def whole(self, calls: list[Call]) -> list[Call]:
@@ -61,13 +64,14 @@ class Streams:
             call = _joined(self.run, call)
         elif self.run:
             done.append(self.run)
-        if self.snapshot and call.views and _grows_under_another_id(self.snapshot, call):
-            tokens = self.snapshot.counts.total
-            call.problems.append(
-                finding("maybe-repeated", _RENAMED, counted(tokens, "token"), tokens)
-            )
+        if self._recent and call.views and not call.source:
+            self._check_against_recent(call)
         self.run = None
+        self._quiet = 0 if call.meaning == "snapshot" else self._quiet + 1
+        self._recent = self._recent if self._quiet < 8 else {}
         self.snapshot = call if call.meaning == "snapshot" and not call.source else None
+        if self.snapshot and call.sides[0]:
+            self._recent = dict([*self._recent.items()][-8:]) | {call.sides[0]: call}
         # Later rounds join the snapshots that an id ties together.
         is_named = names_a_request(id_ := call.facts.get("id", "")) and is_proof(
             id_, call.facts.get("namer", "app")
@@ -81,6 +85,22 @@ class Streams:
         """The streams that are still open."""
         run, self.run = self.run, None
         return [*map(self._close, list(self._overlaid)), *([run] if run else [])]
+
+    def _check_against_recent(self, call: Call) -> None:
+        """Streams that are interleaved, or that change their id, cannot be followed."""
+        earlier = self._recent.pop(call.sides[0], None)
+        if earlier is None or call.earlier or earlier.sides[1] >= call.sides[1]:
+            return
+        if not (id_ := earlier.facts.get("id")) or id_ != call.facts.get("id"):
+            tokens = earlier.counts.total
+            call.problems.append(
+                finding("maybe-repeated", _GOES_ON, counted(tokens, "token"), tokens)
+            )
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the next call may go on from an earlier one."""
+        return self.snapshot is not None or bool(self._recent)
 
     def _overlay(self, call: Call, dialect: Dialect, opens: bool, key: str | None) -> list[Call]:
         if opens:
@@ -115,14 +135,14 @@ def _continues(run: Call, call: Call) -> bool:
     dialect = run.views[0].dialect
     if dialect.stream.may_fall and dialect is call.views[0].dialect and call.meaning == "call":
         return True
-    return not (run.counts.total and call.counts.total) or (
-        now_sent in (0, sent) and now_made >= made
-    )
-
-
-def _grows_under_another_id(earlier: Call, call: Call) -> bool:
-    is_renamed = earlier.facts.get("id") != call.facts.get("id") and not call.earlier
-    return is_renamed and 0 < earlier.sides[0] == call.sides[0] and earlier.sides[1] < call.sides[1]
+    if uncounted := [one for one in (run, call) if not one.counts.total]:
+        nodes = (one.envelopes[0].node if one.envelopes else {} for one in uncounted)
+        return (
+            (ids[0] is not None and ids[0] == ids[1])
+            or all(holds(LAST_CHUNK, node) for node in nodes)
+            or bool(_unfinished(run) and call.counts.total)
+        )
+    return now_sent in (0, sent) and now_made >= made
 
 
 def _joined(run: Call, call: Call) -> Call:

@@ -143,6 +143,8 @@ def _node(row: Row, keys: dict[str, str], counts: set[str]) -> dict[str, Any]:
             node[keys[column]] = (
                 _count(text) if column in counts and text[0] != "{" else _value(text)
             )
+        elif column in counts and MARK not in keys:
+            node[keys[column]] = None
     return node
 
 

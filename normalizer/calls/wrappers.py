@@ -88,12 +88,16 @@ class Search:
         own, totals = self._own_calls(envelope)
         below: list[tuple[str, list[Call]]] = []
         for key, value in node.items():
-            if key in envelope.taken or key in shape.unopened or not isinstance(value, _HOLDERS):
+            if key in envelope.taken or not isinstance(value, _HOLDERS):
+                continue
+            if key in shape.unopened and (shape.is_reply or isinstance(value, str)):
                 continue
             if shape.is_reply and (type(value) is str or (own and is_generated(key))):
                 continue
             if isinstance(value, str):
                 found = self._in_text(value, (*path, key), is_a_body(key)) if value[15:] else []
+            elif key in shape.unopened:
+                found = [call for call in self._in(value, (*path, key)) if _is_a_reply(call)]
             else:
                 found = self._in(value, (*path, key))
             if found:
@@ -129,6 +133,16 @@ class Search:
 
 
 _HOLDERS = (dict, list, str)
+
+
+def _is_a_reply(call: Call) -> bool:
+    """Among prompts, tools or prices, only a usage object beside its model's name is one."""
+    return bool(
+        call.views
+        and isinstance(call.views[0].at, tuple)
+        and call.views[0].at
+        and identity(call)[1]
+    )
 
 
 def _mark_estimates(key: str, calls: list[Call]) -> None:

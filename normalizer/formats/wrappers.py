@@ -18,9 +18,11 @@ USAGE_KEYS = _words(
     """usage usage_metadata usage_details usage_object token_usage token_count tokens meta
     statistics last_token_usage amazon-bedrock-invocationMetrics"""
 )
-TOTAL_KEYS = re.compile(r"(total|cumulative|accumulated|running|session|overall).*(usage|tokens)$")
+TOTAL_KEYS = re.compile(
+    r"(total|cumulative|accumulated|running|session|overall).*(usage|tokens)$|(cumulative|sofar)$"
+)
 WHOLE_RUN = "totalUsage"  # the Vercel AI SDK's, beside a `usage` that is only the last step's
-# Never looked into, and never a tag: generated or sent text, secrets and prices.
+# Never a tag, and no place for bare counts: generated or sent text, secrets and prices.
 CONTENT_KEYS = _words(
     """content contents text parts input inputs prompt prompts system instructions tools
     tool_calls toolCalls functionCall args arguments parsed thinking reasoning_content
@@ -73,7 +75,7 @@ FACTS = {
         response/modelId""",
     "sent_model": "request/model",
     "own_id": """response_id gen_ai.response.id ai.response.id provider_response_id
-        message_id id response/id""",
+        completion_id message_id id response/id""",
     "request_id": "request_id ResponseMetadata/RequestId $metadata/requestId",
     "time": """timestamp time ts datetime date created_at created create_time start_time
         started_at processed_time time_unix response/timestamp event_time request_time timestamp_ms
@@ -93,9 +95,10 @@ BOXES = {"tier": ("type",), "time": ("$date", "seconds")}
 MAY_BE_A_DURATION = ("time",)  # if it is a number
 
 # An object that says this is a call to a model, even if it has no counts.
+LAST_CHUNK = "object=chat.completion.chunk choices/0/finish_reason"  # its usage may follow
 CALL_SIGNS = (
     "object=chat.completion",
-    "object=chat.completion.chunk choices/0/finish_reason",
+    LAST_CHUNK,
     "usage=null !object !choices !error",
 )
 # In OpenRouter's replies, `provider` names the host behind it.
@@ -126,6 +129,12 @@ _NAMES_A_LABEL = re.compile(
     r"^(?!(gen_ai|llm|ai)\.).*(team|[^a-z]id|name|alias|version|type|source|language)$",
     re.IGNORECASE,
 )
+
+
+def is_content(key: str) -> bool:
+    return fold(key) in CONTENT_KEYS or bool(
+        re.search("pric[ei]|^rates?per|limits?$|quota|budget", fold(key))
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -148,6 +148,9 @@ class Log:
         flags = Flags()
         for found in (self.summary.flags, *(tally.flags for tally in tallies)):
             flags.add(found.items())
+        for key in [key for key in flags if wanted is not None and key.startswith("tags-differ")]:
+            if key.partition(" ")[2] not in (wanted or ()):
+                del flags[key]
         return Totals(cells, duplicates, lines, flags.placed(self._starts))
 
     def _tally(self, grain: Grain, watch: Watcher | None) -> list[Tally]:
@@ -186,7 +189,7 @@ def _refiled(pieces: list[list[Packs]], forms: Forms, lineage: Lineage, first: i
                 shelves.file(entry)
         else:
             for entry in by_id(entries, merge):
-                shelves.loose[shelf_of(None, None, "nobody", entry.total_input)].append(entry)
+                shelves.loose[shelf_of(None, None, "nobody", entry.prompt)].append(entry)
         shelves.loose[DROPPED + number] = merge.dropped
         shelves.packed()
     return Piece(Summary(forms), shelves.packs)

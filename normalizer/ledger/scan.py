@@ -23,7 +23,8 @@ from normalizer.ledger.flags import PART, Flags
 from normalizer.ledger.shelves import Packs, Shelves
 from normalizer.ledger.totals import Lines
 from normalizer.merging.entries import Entry, Forms, pack_tags, unpack_tags
-from normalizer.merging.rounds import shelf_of
+from normalizer.merging.rounds import ID, SIZE, shelf_of
+from normalizer.merging.summaries import Summaries
 from normalizer.plans.plan import Plan
 from normalizer.plans.planner import MISSES, Planner
 from normalizer.reading.batches import Batch, NotALogError, peeked, read_batches
@@ -95,7 +96,7 @@ class Scanner:
         done = unpacked = 0
         for span in spans:
             chunks, self._span, self._reader = Chunks(span), span, Reader()
-            line = 0
+            line, self._summaries = 0, Summaries()
             try:
                 for batch in self._open(chunks):
                     self._read_batch(batch)
@@ -130,6 +131,7 @@ class Scanner:
             texts, batches = _opening(batches)
         owner = owner_of(_values(texts))
         self._reader = Reader(owner, span.name)
+        self._summaries.is_watching = not span.start
         self._planner = self._planners.setdefault(owner, Planner(owner, self.tags))
         if owner and owner.project_of:  # its tags follow from the file's name too
             self._remembered = {k: v for k, v in self._remembered.items() if len(k) > 2}
@@ -181,23 +183,25 @@ class Scanner:
             tags = remembered[tag_key] = self._noted(
                 pack_tags(plan.tags(tag_key[1], reader).items())
             )
+        prompt = fresh + read + write - (details.get("tool_use_prompt", 0) if details else 0)
+        trace = plan.trace and plan.span and plan.trace(node)
+        shelf = shelf_of(trace, id_, known[1], prompt)
         entry = Entry(
             fresh, read, write, visible, reasoning, details,
             known[0], id_, time, span.number, span.part * PART + line, tags,
-            plan.link and plan.link(node), session, 0 if id_ else digest_of(text),
+            plan.link and plan.link(node), session, 0 if ID <= shelf < SIZE else digest_of(text),
             problems if plan.problems is None else (problems or {}) | plan.problems,
         )  # fmt: skip
         entry.requests = known[2]
-        trace = None
-        if plan.trace and plan.span:
-            entry.family = family_of(
-                trace := plan.trace(node), plan.span(node), plan.parent and plan.parent(node)
-            )
+        if trace and plan.span:
+            entry.family = family_of(trace, plan.span(node), plan.parent and plan.parent(node))
             self.summary.has_families = True
+        elif self._summaries.is_watching and not plan.has_context:
+            self._summaries.see(entry)
         if self.keep:
             entry.serial = self.keep(plan.record(node, counted, usage, reader))
         reader.last = text
-        self._shelves.loose[shelf_of(trace, id_, known[1], fresh + read + write)].append(entry)
+        self._shelves.loose[shelf].append(entry)
 
     def _read_entry(self, text: bytes, line: int) -> None:
         if text.isspace():
@@ -234,10 +238,12 @@ class Scanner:
                 continue
             entry = entry_of(call, record, self.summary.forms, self.tags)
             entry.file, entry.line = self._span.number, self._span.part * PART + call.number
-            entry.digest = 0 if entry.id or call.earlier else digest
+            entry.digest = 0 if call.earlier else digest
             entry.serial = self.keep(record) if self.keep else 0
             self.summary.has_families |= bool(entry.family)
             self._noted(entry.tags)
+            if self._summaries.is_watching and not (call.source or entry.family):
+                self._summaries.see(entry)
             if call.has_usage or entry.family:
                 self._shelves.file(entry)
 

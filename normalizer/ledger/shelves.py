@@ -21,7 +21,7 @@ class Shelves:
 
     def file(self, entry: Entry) -> None:
         trace, namer = entry.family and entry.family[0], self.forms[entry.form].namer
-        self.loose[shelf_of(trace, entry.id, namer, entry.total_input)].append(entry)
+        self.loose[shelf_of(trace, entry.id, namer, entry.prompt)].append(entry)
 
     def packed(self) -> Packs:
         for packs, entries in zip(self.packs, self.loose, strict=True):

@@ -1,5 +1,6 @@
 """What the copies of one request come to. No order of files or choice of tags changes that."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -63,6 +64,14 @@ class Merge:
             best.time = best.time or other.time
         if any(other.tags != best.tags for other in others):
             self.pool_tags(best, copies)
+            names = Counter(
+                name
+                for name, _ in {
+                    t for c in copies if not self.forms[c.form].source for t in unpack_tags(c.tags)
+                }
+            )
+            for name in (name for name, values in names.items() if values > 1):
+                best.warn(f"tags-differ {name}", best.total)
         self.drop(others, best)
         return best
 
@@ -113,11 +122,16 @@ class Merge:
     def _add_chunks(self, copies: list[Entry]) -> None:
         """Each file has all of a stream's differences, and perhaps their sum as well."""
         for chunks in grouped(sorted(copies, key=in_order), lambda entry: entry.file):
-            opening = [chunk for chunk in chunks if chunk.total_input] or chunks[:1]
-            first, *again = opening
-            if all(chunk.buckets == first.buckets for chunk in again):  # it was logged again
-                chunks = chunks[: len(chunks) // len(opening)]
-            elif all(chunk.total_input == first.total_input for chunk in again):
+            sizes = [chunk.buckets for chunk in chunks]
+            # If it was logged again, the list is its own start several times over.
+            again = next(
+                n
+                for n in range(1, len(sizes) + 1)
+                if sizes[n:] == sizes[:-n] and not len(sizes) % n
+            )
+            opening = [chunk for chunk in chunks[:again] if chunk.total_input] or chunks[:1]
+            first, *more = opening
+            if more and all(chunk.total_input == first.total_input for chunk in more):
                 continue  # chunks that each repeat the prompt are running totals
-            if (whole := summed(chunks)).total != 2 * opening[-1].total or not again:
+            if (whole := summed(chunks[:again])).total != 2 * opening[-1].total or not more:
                 first.take(whole)

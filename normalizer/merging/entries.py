@@ -1,7 +1,7 @@
 """The little that is kept of each statement of a request."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from hashlib import blake2b
 
 import msgspec
@@ -17,6 +17,8 @@ Tags = tuple[tuple[str, str], ...]
 pack = msgspec.msgpack.Encoder(enc_hook=float).encode
 unpack_tags = msgspec.msgpack.Decoder(Tags).decode
 NO_TAGS = pack(())
+# A digest is a checksum, and below that the length of its line and the number of its keys.
+SHAPES, KEY_COUNTS = 1 << 16, 1 << 8
 
 
 class Form(Struct, frozen=True):
@@ -47,13 +49,18 @@ class Entry(Counts, array_like=True, omit_defaults=True, gc=False):
     tags: bytes = NO_TAGS
     link: str | None = None  # a further id
     session: str | None = None
-    digest: int = 0  # of the text of an entry that has no id
+    digest: int = 0  # of its line, unless its id is proof
     problems: dict[str, int] | None = None  # the tokens at stake, by each finding's key
     family: tuple[str, str, str | None] | None = None  # its trace, its span and the span above
     serial: int = 0  # its place among the records, where those are kept
     parts: tuple[Counts, ...] = ()
     requests: int = 1
     own: int = 0  # of a running total: the input that its own run added
+
+    @property
+    def prompt(self) -> int:
+        """Its input, less the part that some outputs leave out."""
+        return self.total_input - self.details.get("tool_use_prompt", 0)
 
     def warn(self, code: str, tokens: int) -> None:
         problems = self.problems or {}
@@ -108,6 +115,21 @@ def sharing(entries: list[Entry], key: Callable[[Entry], Hashable]) -> list[list
 
 def in_order(entry: Entry) -> tuple[float, int, int]:
     return abs(entry.time or 0), entry.line, entry.form
+
+
+def gap(one: Entry, other: Entry) -> int:
+    """In whole seconds, which is all that a saved record keeps. 0 if either has no time."""
+    return abs(int(one.time)) - abs(int(other.time)) if one.time and other.time else 0
+
+
+def close_in_time(entries: list[Entry], seconds: int) -> Iterator[list[Entry]]:
+    near: list[Entry] = []
+    for entry in sorted(entries, key=in_order):
+        if near and gap(entry, near[-1]) > seconds:
+            yield near
+            near = []
+        near.append(entry)
+    yield near
 
 
 def pack_tags(tags: Iterable[tuple[str, str]]) -> bytes:

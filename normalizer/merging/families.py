@@ -31,8 +31,11 @@ def _settle(trace: list[Entry], merge: Merge) -> None:
         _, span, parents[span] = entry.family
         spans.setdefault(span, []).append(entry)
     children: dict[str | None, list[str]] = {}
+    # A span whose parent was not exported still lies below the trace's root.
+    roots = [span for span, parent in parents.items() if not parent]
     for span, parent in parents.items():
-        children.setdefault(parent if parent in spans else None, []).append(span)
+        above = parent if parent in spans else roots[0] if parent and len(roots) == 1 else None
+        children.setdefault(above, []).append(span)
     downward = list(children.get(None, ()))
     for span in downward:
         downward += children.get(span, ())
@@ -71,7 +74,12 @@ def _beneath(parent: Entry, calls: list[Entry], merge: Merge) -> list[Entry]:
     twins = [call for call in alike if parent.is_sum_of(call)]
     if twins and form.meaning != "sum":
         return [call for call in calls if call is not twins[-1]] + [merge.join([twins[-1], parent])]
-    if form.meaning == "sum" or parent.is_sum_of(whole) or parent.is_sum_of(summed(alike)):
+    own = [
+        call
+        for call in calls
+        if call.family and parent.family and call.family[2] == parent.family[1]
+    ]
+    if form.meaning == "sum" or any(parent.is_sum_of(summed(some)) for some in (calls, alike, own)):
         return _without(parent, calls, parent.less(whole), merge)
     if alike and not any(parent.id and parent.id == call.id for call in alike):
         parent.warn("maybe-repeated", min(parent.total, summed(alike).total))

@@ -11,6 +11,7 @@ Namer = Literal["reply", "program", "mark", "app", "nobody"]
 
 LONGEST_SHORT = 12
 _SHORT = re.compile(r"\d{1,6}|chatcmpl-\d{1,3}")  # a row's number, or one of Ollama's thousand
+_RANDOM = re.compile(r"[^\W_]{16}|(?=[^\W_]*\d)(?=\d*[A-Za-z])[^\W_]{8}")
 _PLACEHOLDER = re.compile(
     r"unknown|none|null|undefined|n/a|[-?0]|(\w+[-_])?(<.*>|\[.*\]|x{3,}|\*+|\.\.\.|…|redacted)",
     re.IGNORECASE,
@@ -24,6 +25,11 @@ def names_a_request(id_: str | None) -> bool:
 def is_short(id_: str) -> bool:
     """Whether two calls could have drawn it by chance."""
     return bool(_SHORT.fullmatch(id_))
+
+
+def is_random(id_: str) -> bool:
+    """Whether some part of it is too long and too mixed to be a word, a counter or a time."""
+    return bool(_RANDOM.search(id_))
 
 
 def is_providers(id_: str) -> bool:

@@ -1,14 +1,23 @@
 """The third round: entries of one size that no id proves to be one call."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from itertools import pairwise
 from math import inf
 from operator import attrgetter
 
 from normalizer.counts import BUCKETS, INPUT_BUCKETS
 from normalizer.merging.copies import Merge
-from normalizer.merging.entries import Entry, grouped, in_order, sharing
+from normalizer.merging.entries import (
+    KEY_COUNTS,
+    SHAPES,
+    Entry,
+    close_in_time,
+    gap,
+    grouped,
+    in_order,
+    sharing,
+)
 from normalizer.merging.ids import is_proof, is_providers, is_short, names_a_request
 
 SECONDS = 5  # between two lines about one call
@@ -23,14 +32,15 @@ def by_size(entries: list[Entry], merge: Merge) -> list[Entry]:
     """`entries` holds all that have the same input as any of them."""
     forms = merge.forms
     stated = [entry for entry in entries if entry.input_fresh or entry.total]
-    if any(form.meaning == "running" for form in forms.values()):
-        stated = [entry for entry in stated if forms[entry.form].meaning != "running"]
+    if running := {number for number, form in forms.items() if form.meaning == "running"}:
+        stated = [entry for entry in stated if entry.form not in running]
     unproved = [e for e in stated if not (e.id and is_proof(e.id, forms[e.form].namer))]
     _simultaneous([entry for entry in unproved if entry.time], merge)
     _adjacent(merge.standing([entry for entry in unproved if not entry.id]))
     _under_one_id(merge.standing([entry for entry in unproved if entry.id]), merge)
     if forms.are_mixed:
-        inputs = sharing(merge.standing(stated), attrgetter("total_input"))
+        stated = [entry for entry in stated if forms[entry.form].meaning != "sum"]
+        inputs = sharing(merge.standing(stated), attrgetter("prompt"))
         for same in inputs:
             _across_origins(same, merge)
     return merge.standing(entries)
@@ -66,22 +76,31 @@ def _simultaneous(entries: list[Entry], merge: Merge) -> None:
             for turn in range(max(map(len, files))):
                 merge.join([file[turn] for file in files if file[turn:]])
         if not names_a_request(twins[0].id):
-            for same in [twins] if is_no_chance else texts if is_fine else ():
-                _warn_of_repeats(merge.standing(same))
+            # Lines with the same keys and other values are other calls, as of several hosts.
+            is_reshaped = len({entry.digest % SHAPES for entry in twins}) > 1
+            is_reshaped |= ticks[twins[0].file] < 1e-3  # which no two hosts would hit
+            for same in [twins] if is_no_chance and is_reshaped else texts:
+                if is_no_chance or (is_fine and len({entry.file for entry in same}) > 1):
+                    _warn_of_repeats(merge.standing(same))
 
 
 def _adjacent(entries: list[Entry]) -> None:
     """Entries without an id whose input stands only on lines that follow each other."""
     for same in sharing(entries, _input):
         lines = sorted({entry.line for entry in same})
+        is_timeless = not any(entry.time for entry in same)
+        if is_timeless and len(lines) <= 10:  # with more, it is a fixed size
+            for twins in sharing(same, attrgetter("line", "digest", *BUCKETS)):
+                _warn_of_repeats(twins)
         if lines[-1] - lines[0] >= len(lines):
             continue
         made = [entry.total_output for entry in sorted(same, key=attrgetter("line"))]
-        is_timeless = not any(entry.time for entry in same)
         if max(made) == min(made):
             if is_timeless and len(lines) <= 2:
                 _warn_of_repeats(same)
-        elif made == sorted(made) and (is_timeless or lines[2:]):
+        elif made == sorted(made) and (
+            is_timeless or (lines[2:] and not [*close_in_time(same, 60)][1:])
+        ):
             _warn_of_repeats(same, keeping=-1)  # they grow like the snapshots of a stream
 
 
@@ -99,9 +118,11 @@ def _under_one_id(entries: list[Entry], merge: Merge) -> None:
     shared = [same for same in sharing(entries, attrgetter("id")) if names_a_request(same[0].id)]
     sizes = Counter(map(_size, entries)) if shared else Counter()
     for job in shared:
-        for alike in grouped(job, lambda entry: (entry.total_input, forms.model(entry))):
+        for alike in grouped(
+            job, lambda e: (e.total_input, forms.model(e), forms[e.form].meaning == "sum")
+        ):
             finished = [entry for entry in alike if forms[entry.form].meaning != "snapshot"]
-            for near in _close_in_time(finished):
+            for near in close_in_time(finished, SECONDS):
                 for same in grouped(near, attrgetter("total_output")):
                     is_common = is_short(same[0].id or "") and sizes[_size(same[0])] > len(same)
                     if same[1:]:
@@ -123,35 +144,23 @@ def _growing(calls: list[Entry], merge: Merge) -> None:
         smaller.warn("maybe-repeated", smaller.total)
 
 
-def _close_in_time(entries: list[Entry]) -> Iterator[list[Entry]]:
-    near: list[Entry] = []
-    for entry in sorted(entries, key=in_order):
-        if near and _gap(entry, near[-1]) > SECONDS:
-            yield near
-            near = []
-        near.append(entry)
-    yield near
-
-
 def _one_or_several(same: list[Entry], is_common: bool, merge: Merge) -> None:
     """Entries with one id and equal counts, each within seconds of the last."""
     files = grouped(same, lambda entry: (entry.file, entry.form))
     is_a_series = any(len({entry.time for entry in file}) > 2 for file in files)
     was_kept_apart = any("maybe-repeated" in (entry.problems or ()) for entry in same)
-    if is_common or is_a_series or was_kept_apart or _gap(same[-1], same[0]) > SECONDS:
+    if is_common or is_a_series or was_kept_apart or gap(same[-1], same[0]) > SECONDS:
         if not was_kept_apart:
             _warn_of_repeats(same)
         return
+    different = any(
+        len({e.digest for e in alike}) > 1
+        for alike in grouped(same, lambda e: (e.form, e.digest % KEY_COUNTS))
+    )
     call = merge.join(same)
-    if (most := max(map(len, files))) > 2:
-        call.warn("maybe-distinct", (most - 1) * call.total)
-
-
-def _gap(one: Entry, other: Entry) -> float:
-    """In whole seconds, which is all that a saved record keeps."""
-    if not (one.time and other.time):
-        return 0
-    return abs(int(one.time)) - abs(int(other.time))
+    # Lines of one form that differ in some field may be two attempts, or two chunks of a job.
+    if different or max(map(len, files)) > 2:
+        call.warn("maybe-distinct", (len(same) - 1) * call.total)
 
 
 def _across_origins(entries: list[Entry], merge: Merge) -> None:
@@ -201,11 +210,11 @@ def _pair(
     for others in later:
         ones, others, known = sorted(known, key=in_order), sorted(others, key=in_order), []
         while ones and others:
-            gap = _gap(ones[-1], others[-1])
-            if abs(gap) <= seconds and _may_be_one(ones[-1], others[-1], merge):
+            later_by = gap(ones[-1], others[-1])
+            if abs(later_by) <= seconds and _may_be_one(ones[-1], others[-1], merge):
                 known.append(settle([ones.pop(), others.pop()]))
             else:
-                known.append((ones if gap > 0 else others).pop())
+                known.append((ones if later_by > 0 else others).pop())
         known += ones + others
 
 

@@ -16,14 +16,14 @@ PARTITIONS = 64
 FAMILY, ID, SIZE = range(0, 3 * PARTITIONS, PARTITIONS)  # where each round's shelves start
 
 
-def shelf_of(trace: str | None, id_: str | None, namer: Namer, total_input: int) -> int:
+def shelf_of(trace: str | None, id_: str | None, namer: Namer, prompt: int) -> int:
     """The first round that an entry needs, and its partition there."""
     # Not hash(): that differs between processes.
     if trace:
         return FAMILY + crc32(trace.encode()) % PARTITIONS
     if id_ and is_proof(id_, namer):
         return ID + crc32(id_.encode()) % PARTITIONS
-    return SIZE + total_input % 1_009 % PARTITIONS  # sizes are often multiples of 64
+    return SIZE + prompt % 1_009 % PARTITIONS  # sizes are often multiples of 64
 
 
 def merged(entries: list[Entry], merge: Merge) -> list[Entry]:

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from normalizer.counts import Counts, summed
 from normalizer.merging.copies import Lineage, Merge
 from normalizer.merging.entries import Entry, grouped, in_order
+from normalizer.merging.ids import is_providers
 
 Scope = str | int  # the first session of a line of forks, or else a file
 ByModel = dict[str | None, Counts]
@@ -69,6 +70,7 @@ def by_totals(held: Held, merge: Merge) -> list[Entry]:
     forms = merge.forms
     added: list[Entry] = []
     tips: list[Entry] = []
+    running = {entry.total for entry in held.entries if forms[entry.form].meaning == "running"}
     for scope in grouped(held.entries, lambda entry: _scope(entry, merge)):
         meant = {
             meaning: sorted((e for e in scope if forms[e.form].meaning == meaning), key=in_order)
@@ -81,7 +83,7 @@ def by_totals(held: Held, merge: Merge) -> list[Entry]:
             if all(not forms[total.form].source for total in totals):
                 _unnamed(totals, summed([*calls.values(), *snapshots]), merge)
             else:
-                added += _declared(totals, snapshots, calls, merge)
+                added += _declared(totals, snapshots, calls, merge, running)
                 tips += merge.standing(meant["running"])
         elif snapshots and forms[snapshots[-1].form].source:
             for snapshot in snapshots:
@@ -137,7 +139,7 @@ def _restates(total: Entry, earlier: Entry) -> bool:
 
 
 def _declared(
-    totals: list[Entry], snapshots: list[Entry], calls: ByModel, merge: Merge
+    totals: list[Entry], snapshots: list[Entry], calls: ByModel, merge: Merge, running: set[int]
 ) -> list[Entry]:
     """Settle one session's totals. Returns new entries for what the calls leave out."""
     forms = merge.forms
@@ -157,6 +159,8 @@ def _declared(
         _add(known, _shares(snapshot, merge))
     if (tokens := summed(stated).total - summed(known.values()).total) <= 0:
         return []
+    if forms[stated[-1].form].meaning == "running" and tokens in running:
+        return []  # it is a fork, and the rest is where its parent stood
     last = copy(stated[-1])
     last.parts, last.requests = (), 0
     forms.change(last, models=(forms.model(last),))
@@ -192,7 +196,9 @@ def _warn_of_forks(tips: list[Entry]) -> None:
     """A fork's total holds its parent's, and some outputs do not say which is which."""
     tips = sorted(tips, key=_total)
     for tip in tips[1:]:
-        if tip.session != tips[0].session and _restates(tip, tips[0]):
+        if (tip.session or tip.file) != (tips[0].session or tips[0].file) and _restates(
+            tip, tips[0]
+        ):
             tip.warn("maybe-repeated", tip.total - tip.own)
 
 
@@ -207,5 +213,5 @@ def _check_largest(standing: list[Entry], held: Held, merge: Merge) -> None:
     ):
         if merge.forms[largest.form].kind.summed and len(standing) + held.requests > 2:
             merge.drop([largest])
-        elif len(standing) + held.requests > 2 and not largest.id:
+        elif len(standing) + held.requests > 2 and not (largest.id and is_providers(largest.id)):
             largest.warn("maybe-repeated", largest.total)

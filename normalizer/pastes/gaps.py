@@ -35,7 +35,9 @@ def gaps_in(records: list[Usage], values: list[Value]) -> Iterator[Finding]:
 
 
 def _may_repeat(records: list[Usage]) -> bool:
-    records = [record for record in records if record.dialect != "input-only"]
+    records = [
+        record for record in records if record.dialect != "input-only" and not record.timestamp
+    ]
     if len(records) < 2:
         return False
     inputs = Counter(record.buckets[:3] for record in records)

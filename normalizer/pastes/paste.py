@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from normalizer.calls.call import Call
-from normalizer.calls.entries import entry_of, updated
+from normalizer.calls.entries import digest_of, entry_of, updated
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import OPENING, Reader
 from normalizer.calls.tags import EVERY_TAG
@@ -23,11 +24,13 @@ from normalizer.formats.sources.registry import owner_of
 from normalizer.merging.copies import Merge
 from normalizer.merging.entries import Entry, Forms
 from normalizer.merging.rounds import merged
+from normalizer.merging.summaries import Summaries
 from normalizer.merging.totals import lineage_of
 from normalizer.pastes.gaps import gaps_in, why_nothing
 from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
 
+_encode = msgspec.json.Encoder(enc_hook=str).encode
 _WORD_GAP = re.compile(r"[ -]+|(?<=[a-z])(?=[A-Z])")
 
 
@@ -83,8 +86,11 @@ def _merged(
 ) -> tuple[list[Usage], list[Usage]]:
     """Each request's record, and the totals that repeat them."""
     entries = [entry_of(*pair, merge.forms, EVERY_TAG) for pair in zip(calls, stated, strict=True)]
-    for serial, entry in enumerate(entries):
-        entry.serial = serial
+    summaries = Summaries()
+    for serial, (entry, call) in enumerate(zip(entries, calls, strict=True)):
+        entry.serial, entry.digest = serial, call.digest
+        if not (call.source or entry.family):
+            summaries.see(entry)
     kept = merged(entries, merge)
     copies: dict[int, list[Entry]] = {id(entry): [entry] for entry in kept}
     echoes = []
@@ -157,6 +163,9 @@ def _read(values: list[Value], model: str | None) -> tuple[list[Call], list[Find
                 raise
             calls.append(Call([], fault=str(error)))
         aside += reader.aside
+        digest = digest_of(_encode(data)) if reader.found and objects[1:] else 0
+        for call in reader.found:
+            call.digest = digest
         if value.fault and reader.found and (not value.cut or _breaks_in_usage(data, reader.found)):
             raise InputError(value.fault)
     return calls + reader.streams.finish(), aside, reader

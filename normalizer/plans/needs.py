@@ -137,8 +137,8 @@ def sibling_places(view: View) -> dict[str, KeyPath]:
     return {name: (*holder, *name.split(".")) for name in view.siblings}
 
 
-def searched_paths(call: Call, projection: Projection) -> list[KeyPath]:
-    """Where a line with the same key could hold a further call."""
+def searched_paths(call: Call, projection: Projection, in_content: bool) -> list[KeyPath]:
+    """Where a line with the same key could hold a further call: among its content, or elsewhere."""
     known = {*members_of(call), *(one.path for one in call.envelopes), call.root}
     known.update(path for paths in call.paths.values() for path in paths)
     return [
@@ -146,7 +146,8 @@ def searched_paths(call: Call, projection: Projection) -> list[KeyPath]:
         for depth, envelope in enumerate(call.envelopes)
         for key in projection.keys_at(envelope.path)
         if (path := (*envelope.path, key)) not in known and key not in envelope.taken
-        if fold(key) not in wrappers.CONTENT_KEYS and projection.slot_at(path).use < Use.VALUE
+        if wrappers.is_content(key) == in_content and not (in_content and envelope.shape.is_reply)
+        if projection.slot_at(path).use < Use.VALUE
         if not (envelope.shape.is_reply and depth < call.owners and is_generated(key))
     ]
 

@@ -17,7 +17,7 @@ from normalizer.formats.paths import KeyPath, Node, at, unquoted
 from normalizer.plans import needs
 from normalizer.plans.counters import DIGITS, Counted, Counter, Outcome
 from normalizer.plans.projection import Getter, Projection
-from normalizer.plans.screen import may_hold_counts
+from normalizer.plans.screen import may_hold_a_reply, may_hold_counts
 from normalizer.record import Usage
 
 encode, decode = msgspec.json.encode, msgspec.json.decode
@@ -31,8 +31,10 @@ class Plan:
         self.member_paths = needs.members_of(call)
         self.members = projection.getter(*self.member_paths)
         self.counters: dict[bytes, Counter] = {}
-        searched = needs.searched_paths(call, projection)
-        self.searched = projection.getter(*searched) if searched else None
+        self.searched, self.content = (
+            projection.getter(*paths) if paths else None
+            for paths in (needs.searched_paths(call, projection, flag) for flag in (False, True))
+        )
         self.id, self.link, self.session, self.project, self.trace, self.span, self.parent = (
             _text(projection, call.paths.get(fact), example)
             for fact in ("id", "link", "session", "project", "trace", "span", "parent")
@@ -64,6 +66,8 @@ class Plan:
 
     def may_hold_more(self, line: Any) -> bool:
         if self.twins and any(len({*pair(line)}) > 1 for pair in self.twins):
+            return True
+        if self.content and may_hold_a_reply(encode(self.content(line))):
             return True
         return self.searched is not None and may_hold_counts(encode(self.searched(line)))
 

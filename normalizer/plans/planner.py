@@ -71,7 +71,7 @@ class Planner:
     ) -> tuple[Callable[[bytes], Any], Callable[[Any], Hashable], Table]:
         """The decoder, the key and the plans that hold for the reader's next line."""
         decode_line, key_of, tables = self.current
-        if reader.streams.snapshot:
+        if reader.streams.is_open:
             return _no_plans, key_of, {}
         context = tuple(fact for fact in reader.context.items() if fact[0] not in _VARYING)
         return decode_line, key_of, tables.setdefault(context, {})
@@ -171,7 +171,7 @@ class Planner:
 
 def _is_routine(reader: Reader, done: list[Call]) -> bool:
     """At most one call, which no other line bears on."""
-    if reader.aside or reader.streams.snapshot or done != reader.found or done[1:]:
+    if reader.aside or reader.streams.is_open or done != reader.found or done[1:]:
         return False
     if not done:
         return all(not path and (not x or x.meaning == "nothing") for _, x, path in reader.used)

@@ -42,3 +42,8 @@ def may_hold_counts(data: bytes, or_context: bool = True) -> bool:
         if search(lower):
             return True
     return False
+
+
+def may_hold_a_reply(data: bytes) -> bool:
+    """The same for a prompt, where only a usage object beside a model's name would count."""
+    return b'"model' in data and may_hold_counts(data)

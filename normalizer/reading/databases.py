@@ -20,6 +20,12 @@ def is_sidecar(path: Path) -> bool:
     return path.name.endswith(_SIDECARS) and path.with_name(path.name.rpartition("-")[0]).is_file()
 
 
+def _plain(cell: Any) -> Any:
+    if type(cell) is not bytes:
+        return cell
+    return cell.decode(errors="replace") if cell.startswith((b"{", b"[")) else None
+
+
 def objects_in(path: str) -> Iterator[dict[str, Any]]:
     import sqlite3
 
@@ -40,9 +46,7 @@ def objects_in(path: str) -> Iterator[dict[str, Any]]:
                 columns = [column[0] for column in cursor.description]
                 for row in cursor:
                     cells = zip(columns, row, strict=True)
-                    yield {key: cell for key, cell in cells if type(cell) is not bytes} | {
-                        "table": table
-                    }
+                    yield {key: _plain(cell) for key, cell in cells} | {"table": table}
 
     try:
         if Path(f"{path}-shm").exists() and sys.platform != "emscripten":

@@ -83,6 +83,34 @@ def test_several_outputs_of_the_same_calls_count_once(program, outputs):
     assert [flag for flag in found.flags if flag.level != "note"] == []
 
 
+def test_a_forks_total_adds_nothing_to_the_calls_of_its_parent():
+    logs = FIXTURES / "claude-code/otlp-logs.jsonl"
+    found = totals(logs, FIXTURES / "claude-code/json")
+    assert (buckets(found), found.flags) == (buckets(totals(logs)), [])
+
+
+def test_a_span_without_the_tool_use_prompt_is_still_its_events_copy():
+    logs, traces = (FIXTURES / f"gemini-cli/otlp-{name}.jsonl" for name in ("logs", "traces"))
+    assert buckets(totals(logs, traces)) == buckets(totals(logs))
+
+
+@pytest.mark.parametrize("path", ["claude-code/stream-json", "gemini-cli/json", "codex/sessions"])
+def test_saved_records_beside_their_source_count_once(run, tmp_path, path):
+    run("records", FIXTURES / path, "-o", "saved.jsonl")
+    assert buckets(totals(FIXTURES / path, tmp_path)) == buckets(totals(FIXTURES / path))
+
+
+def test_a_count_that_a_later_version_renames_is_not_lost(write_log):
+    path = FIXTURES / "claude-code/otlp-logs.jsonl"
+    renamed = path.read_text().replace('"cache_read_tokens"', '"cached_input_tokens"')
+    assert buckets(totals(write_log(renamed))) == buckets(totals(path))
+
+
+def test_chunks_that_were_logged_twice_count_once(write_log):
+    path = FIXTURES / "langchain/chunks.jsonl"
+    assert buckets(totals(write_log(path.read_text() * 2))) == buckets(totals(path))
+
+
 def test_a_transcript_without_its_compaction_says_how_much_is_missing(tmp_path):
     ignored = shutil.ignore_patterns("model-calls")
     found = totals(

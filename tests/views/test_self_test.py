@@ -25,6 +25,7 @@ def test_it_covers_every_finding_and_every_mistake_in_tokens():
     codes = {*CATALOGUE, *OTHER_MISTAKES, *(mistake.code for mistake in MISTAKES)}
     assert codes - TRIGGERS.keys() - SHOWN.keys() == {
         "cache-priced-as-input",
+        "tags-differ",  # which only a log's grouping shows
         "long-writes-at-short-rate",
     }
 

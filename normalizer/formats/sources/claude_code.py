@@ -102,7 +102,8 @@ OUTPUT = Source(
     checked=_CHECKED,
     signs=(
         "type=assistant session_id message/usage",
-        "type=user|system|stream_event|rate_limit_event session_id uuid",
+        "type=user session_id uuid message",
+        "type=system|stream_event|rate_limit_event session_id uuid",
         "session_id modelUsage",
         "session_id num_turns subtype",
     ),
@@ -110,7 +111,8 @@ OUTPUT = Source(
     tags="*",
     lines=(
         Line("context", "type=system subtype=init", facts={"project": "cwd", "model": "model"}),
-        Line("nothing", "type=user|stream_event"),
+        Line("nothing", "type=user message"),
+        Line("nothing", "type=stream_event"),
         Line("nothing", "subtype=task_notification|task_progress|compact_boundary"),
         _SYNTHETIC,
         Line("call", "type=assistant message/stop_reason", "message/usage", facts=_MESSAGE),

@@ -65,7 +65,7 @@ EXEC = Source(
     agent="codex",
     checked=_CHECKED,
     signs=(
-        "type=thread.started|turn.started|turn.completed",
+        "type=thread.started|turn.started|turn.completed !model !timestamp",
         "type=item.started|item.completed item",
     ),
     facts={"provider": "=openai"},

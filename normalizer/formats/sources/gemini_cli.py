@@ -52,6 +52,7 @@ OUTPUT = Source(
             "!type",
             "./tokens",
             each="stats/models",
+            complete=True,
             facts={
                 "session": "session_id",
                 "link": "session_id",
@@ -62,6 +63,7 @@ OUTPUT = Source(
             "sum",
             "type=result",
             each="stats/models",
+            complete=True,
             counts=under(
                 "./",
                 prompt_tokens="input_tokens",

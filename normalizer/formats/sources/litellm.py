@@ -8,8 +8,8 @@ LITELLM = Source(
     title="LiteLLM's spend rows and logging payload",
     checked="litellm 1.116.0",
     signs=(
-        *("spend cache_hit", "spend call_type", "spend custom_llm_provider"),
-        *("response_cost cache_hit", "response_cost call_type"),
+        *("spend cache_hit !usage", "spend call_type", "spend custom_llm_provider"),
+        *("response_cost cache_hit !usage", "response_cost call_type"),
     ),
     facts={
         "id": "request_id|id",

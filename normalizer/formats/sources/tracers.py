@@ -128,7 +128,7 @@ LANGSMITH = Source(
     name="langsmith",
     title="LangSmith's runs",
     checked="langsmith 0.18",
-    signs=("run_type trace_id id",),
+    signs=(f"{_IS_A_MODEL} trace_id id", f"{_IS_A_STEP} trace_id id"),
     facts={
         "trace": "trace_id",
         "span": "id",
