@@ -35,6 +35,7 @@ class Call(Struct, eq=False):
     problems: list[Finding] = []
     summed: bool = False
     earlier: list[View] = []  # the stream's snapshots that were merged into this one
+    joined: "list[Call]" = []  # the events that they were in
     stored: Usage | None = None  # a record that is already counted, such as a saved one
     fault: str | None = None  # why this entry of a list cannot be read
     number: int = 0  # of its line

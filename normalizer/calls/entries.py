@@ -77,6 +77,11 @@ def digest_of(text: bytes) -> int:
     return crc32(bare) * SHAPES + (len(bare) * KEY_COUNTS + bare.count(b'":') % KEY_COUNTS) % SHAPES
 
 
+def digest_of_span(span: str) -> int:
+    """Its id stands for all of its text."""
+    return crc32(span.encode()) * SHAPES
+
+
 def family_of(trace: object, span: object, parent: object) -> tuple[str, str, str | None] | None:
     return (str(trace), str(span), str(parent) if parent else None) if trace and span else None
 

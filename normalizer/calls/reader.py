@@ -155,7 +155,8 @@ class Reader:
     def agent_tags(self, source: Source, session: str | None, project: str | None) -> Node:
         if project and source.project_of:
             project = self._projects.setdefault(session, source.project_of(project, self.file))
-        return {"agent": source.agent or None, "session": session, "project": project}
+        tags = {"agent": source.agent, "session": session, "project": project}
+        return {name: value for name, value in tags.items() if value}
 
     def _check_running_total(self, call: Call) -> None:
         """A total beside a call is a running one if it is an earlier total plus that call."""

@@ -1,5 +1,7 @@
 """The events of a stream, where no id ties them together or each states only some fields."""
 
+from functools import cache, partial
+
 from normalizer.calls.call import Call
 from normalizer.calls.facts import wrappers_id
 from normalizer.counting.gather import gather
@@ -39,7 +41,8 @@ def is_part_of_a_stream(call: Call) -> bool:
 
 
 class Streams:
-    def __init__(self) -> None:
+    def __init__(self, is_one: bool = False) -> None:
+        self._is_one = is_one  # the calls are known to be the events of one stream
         self.has_held = False  # some call could not be read alone
         self.run: Call | None = None  # snapshots without an id, which the next call may continue
         self.snapshot: Call | None = None  # the last call, if it is a reply's unfinished one
@@ -52,7 +55,7 @@ class Streams:
 
     def take(self, call: Call) -> list[Call]:
         """The calls that this one completes."""
-        if event := call.views and _event(call):
+        if event := call.views and not call.joined and _event(call):
             self.has_held = True
             return self._overlay(call, *event, wrappers_id(call))
         if call.views and (dialect := _unfinished(call)):
@@ -76,7 +79,7 @@ class Streams:
         is_named = names_a_request(id_ := call.facts.get("id", "")) and is_proof(
             id_, call.facts.get("namer", "app")
         )
-        if call.meaning == "snapshot" and not (is_named or call.source):
+        if call.meaning == "snapshot" and (self._is_one or not (is_named or call.source)):
             self.run, self.has_held = call, True
             return done
         return [*done, call]
@@ -109,6 +112,7 @@ class Streams:
             return done
         if (stream := self._overlaid.get(key)) is None:
             return [call]
+        stream.joined.append(call)
         for view in call.views:
             if view.dialect.repeats:
                 stream.views.append(view)
@@ -149,7 +153,7 @@ def _joined(run: Call, call: Call) -> Call:
     if not call.counts.total:
         return run
     call.earlier = [*(run.earlier or run.views[:1]), call.views[0]] if run.counts.total else []
-    call.facts = run.facts | call.facts
+    call.facts, call.joined = run.facts | call.facts, [*run.joined[:1], run]
     if (
         call.earlier
         and call.meaning == "snapshot"
@@ -159,11 +163,15 @@ def _joined(run: Call, call: Call) -> Call:
     return call
 
 
+@cache
+def _keys(dialect: Dialect, *roles: str) -> set[str]:
+    return {field.path.split(".")[0] for field in dialect.fields if field.role in roles}
+
+
 def _restated(stream: Call, dialect: Dialect, update: Node) -> Node:
     """Counts can rise or fall, so each is overwritten, never summed."""
 
-    def keys(*roles: str) -> set[str]:
-        return {field.path.split(".")[0] for field in dialect.fields if field.role in roles}
+    keys = partial(_keys, dialect)
 
     news = {key: value for key, value in update.items() if value is not None}
     # Gateways send 0 for "no news". No reply's whole input, or its output, falls to nothing.

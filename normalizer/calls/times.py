@@ -21,6 +21,8 @@ def seconds(time: Any) -> float:
     A date without a time is that day in every zone, not a moment. It comes back negated.
     """
     if isinstance(time, str):
+        if time[4:5] != "-" and time.isdecimal() and 9 < len(time) < 20:
+            return seconds(int(time))
         try:
             time = (_from_iso(time) - _EPOCH).total_seconds()  # quicker than timestamp()
         except (ValueError, TypeError):  # not ISO, or without an offset
@@ -34,8 +36,6 @@ def seconds(time: Any) -> float:
 
 
 def _spelt_otherwise(text: str) -> float:
-    if text.isdecimal() and 9 < len(text) < 20:
-        return seconds(int(text))
     with suppress(ValueError):
         if text[4:5] == "-" and text[5:6].isdigit():
             start = seconds(_from_iso(text).replace(tzinfo=UTC).timestamp())

@@ -13,12 +13,14 @@ from normalizer.calls.encoded import decoded
 from normalizer.calls.facts import identity
 from normalizer.calls.neighbours import sort_out
 from normalizer.calls.shapes import is_total_key, shape_of
+from normalizer.calls.streams import Streams
 from normalizer.counting.gather import ESTIMATE, ESTIMATED
 from normalizer.errors import InputError
 from normalizer.findings import finding
 from normalizer.formats import wrappers
-from normalizer.formats.paths import KeyPath, Node
+from normalizer.formats.paths import KeyPath, Node, opened
 from normalizer.formats.wrappers import fold
+from normalizer.reading.events import EVENTS, STREAM
 from normalizer.reading.values import MAX_DEPTH, TOO_DEEP
 
 
@@ -55,11 +57,14 @@ class Search:
             return self._in_text(value, path, is_a_body=False)
         if not isinstance(value, dict):
             return []
+        if EVENTS[0] in value:
+            found = self._in_object(value, path)
+            return Streams(is_one=True).whole(found) if all(call.views for call in found) else []
         if (
             shape_of(tuple(value)).may_be_declared
-            and (found := self._declared(value, path)) is not None
+            and (declared := self._declared(value, path)) is not None
         ):
-            return found
+            return declared
         return self._in_object(value, path)
 
     def _in_entry(self, entry: Any, path: KeyPath) -> list[Call]:
@@ -74,6 +79,10 @@ class Search:
 
     def _in_text(self, text: str, path: KeyPath, is_a_body: bool) -> list[Call]:
         """Any other string may be generated text, so bare counts in it are not used."""
+        if text.startswith(STREAM) and (events := opened(text)) is not text:
+            found = self._in(events, path)
+            if len(found) == 1 and found[0].views:
+                return found
         try:
             value, is_json = decoded(text, is_a_body)
         except InputError as error:

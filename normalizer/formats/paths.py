@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from normalizer.reading.events import STREAM, usage_events
 from normalizer.reading.paste import is_too_deep
 
 Node = dict[str, Any]
@@ -26,15 +27,16 @@ def path_of(text: str) -> KeyPath:
 @lru_cache(maxsize=8)
 def _json_in(text: str) -> Any:
     with suppress(ValueError):
-        return None if is_too_deep(text) else msgspec.json.decode(text)
+        held = usage_events(text) if text.startswith(STREAM) else text
+        return None if not held or is_too_deep(held) else msgspec.json.decode(held)
     return None
 
 
 def opened(value: Any) -> Any:
-    """A string that holds a JSON object or list, as that. Anything else as it is."""
+    """A string that holds JSON or a stream, as that. Anything else as it is."""
     if (
         type(value) is str
-        and value.startswith(("{", "["))
+        and value.startswith(("{", "[", *STREAM))
         and (held := _json_in(value)) is not None
     ):
         return held
@@ -73,6 +75,7 @@ class Test(Struct, frozen=True):
             holder = at(node, self.path[:-1]) if "null" in self.values else None
             return (isinstance(holder, dict) and self.path[-1] in holder) == self.wanted
         is_one = isinstance(value, (str, int)) and str(unquoted(value)).lower() in self.values
+        is_one = is_one or (value == 1 and "true" in self.values)  # as a database keeps it
         return is_one == self.wanted
 
 

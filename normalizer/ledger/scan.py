@@ -3,18 +3,19 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
+import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from normalizer.calls.call import Call
-from normalizer.calls.entries import digest_of, entry_of, family_of, form_of
+from normalizer.calls.entries import digest_of, digest_of_span, entry_of
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import OPENING, Reader
 from normalizer.calls.tables import read_table
 from normalizer.calls.tags import TagChoice
-from normalizer.calls.times import Local, seconds
 from normalizer.errors import InputError
 from normalizer.findings import Level
 from normalizer.formats.sources.registry import owner_of
@@ -23,9 +24,9 @@ from normalizer.ledger.flags import PART, Flags
 from normalizer.ledger.shelves import Packs, Shelves
 from normalizer.ledger.totals import Lines
 from normalizer.merging.entries import Entry, Forms, pack_tags, unpack_tags
-from normalizer.merging.rounds import ID, SIZE, shelf_of
+from normalizer.merging.rounds import FAMILY, ID
 from normalizer.merging.summaries import Summaries
-from normalizer.plans.plan import Plan
+from normalizer.plans.plan import Plan, encode
 from normalizer.plans.planner import MISSES, Planner
 from normalizer.reading.batches import Batch, NotALogError, peeked, read_batches
 from normalizer.reading.files import Chunks, Span
@@ -35,7 +36,6 @@ from normalizer.record import Usage
 MOST_FLAGS = 200
 MOST_UNREADABLE_IN_A_ROW = 100_000
 _LINES_PER_PACK = 4_000  # few enough to be still in the processor's cache
-_MOST_REMEMBERED = 50_000
 
 _learnt = threading.local()  # a thread's plans outlive each scan
 
@@ -85,11 +85,11 @@ class Scanner:
         self.tag_sets: set[bytes] = set()
         self._shelves = Shelves(self.summary.forms)
         self.piece = Piece(self.summary, self._shelves.packs)
-        self._remembered: dict[tuple[Any, ...], Any] = {}
         self._unreadable_in_a_row = 0
-        if getattr(_learnt, "tags", None) != tags:
-            _learnt.tags, _learnt.planners = tags, {}
-        self._planners: dict[Source | None, Planner] = _learnt.planners
+        # They are taken while in use, since the page can have two scans under way.
+        self._planners: dict[Source | None, Planner] = vars(_learnt).pop(repr(tags), {})
+        for planner in self._planners.values():
+            planner.start(self.summary.forms, self._note_tags)
 
     def read(self, spans: list[Span]) -> Iterator[int]:
         """Read the spans, pausing after each batch to say how many of their bytes are done."""
@@ -106,7 +106,7 @@ class Scanner:
                     line = self.summary.last_line = batch.lines[-1] if batch.lines else line
                     if (unpacked := unpacked + len(batch.texts)) > _LINES_PER_PACK:
                         unpacked = 0
-                        self._pack()
+                        self._shelves.packed()
                     yield done + chunks.position
             except NotALogError as error:
                 if span.named:
@@ -120,7 +120,9 @@ class Scanner:
             self.summary.lines.not_usage -= len(unfinished)
             self.summary.parents |= self._reader.parents
             done += span.size
-        self._pack()
+        self.summary.has_families = any(self._shelves.packed()[FAMILY:ID])
+        vars(_learnt).clear()
+        vars(_learnt)[repr(self.tags)] = self._planners
 
     def _open(self, chunks: Chunks) -> Iterator[Batch]:
         """Its batches, once the start of the file has shown whose it is."""
@@ -130,11 +132,14 @@ class Scanner:
         else:
             texts, batches = _opening(batches)
         owner = owner_of(_values(texts))
+        if owner and owner.schema:
+            batches, owner = map(partial(_unpacked, owner), batches), None
         self._reader = Reader(owner, span.name)
-        self._summaries.is_watching = not span.start
-        self._planner = self._planners.setdefault(owner, Planner(owner, self.tags))
-        if owner and owner.project_of:  # its tags follow from the file's name too
-            self._remembered = {k: v for k, v in self._remembered.items() if len(k) > 2}
+        self._summaries.is_watching = not (span.start or owner)
+        if owner not in self._planners:
+            self._planners[owner] = Planner(owner, self.tags)
+            self._planners[owner].start(self.summary.forms, self._note_tags)
+        self._planner = self._planners[owner]
         return batches
 
     def _read_batch(self, batch: Batch) -> None:
@@ -142,18 +147,27 @@ class Scanner:
             self._unreadable(line, reason)
         planner, reader = self._planner, self._reader
         decode, key_of, plans = planner.ready(reader)
-        planned = nothing = 0
+        shelves, file, first = self._shelves.loose, self._span.number, self._span.part * PART
+        is_watched = self.keep or self._summaries.is_watching
+        planned, nothing = len(batch.texts), 0
         for text, line in zip(batch.texts, batch.lines, strict=False):
             try:
                 plan = plans[key_of(node := decode(text))]
-                if type(plan) is Plan:
-                    self._follow(plan, node, text, line)
-                elif not plan(text):  # type: ignore[operator]
+                if type(plan) is not Plan:
+                    if plan(text):  # type: ignore[operator]
+                        raise LookupError
                     nothing += 1
-                else:
-                    raise LookupError
-                planned += 1
+                    continue
+                entry: Any
+                shelf, entry = plan.follow(node, text, reader, file, first + line)
+                if plan.members is None:
+                    nothing += 1
+                elif is_watched:
+                    entry = self._watched(Entry(*entry), plan, node)
+                shelves[shelf].append(entry)
+                reader.last = text
             except MISSES:
+                planned -= 1
                 self._read_entry(text, line)
                 decode, key_of, plans = planner.ready(reader)
         self.summary.lines.not_usage += nothing
@@ -167,41 +181,12 @@ class Scanner:
                 f"After {MOST_UNREADABLE_IN_A_ROW:,} bad lines in a row, the rest is not read."
             )
 
-    def _follow(self, plan: Plan, node: Any, text: bytes, line: int) -> None:
-        """What `_count` does, by a plan. This runs once for nearly every request."""
-        counted, usage = plan.count(node)
-        fresh, read, write, visible, reasoning, details, problems, outcome = counted
-        reader, span, remembered = self._reader, self._span, self._remembered
-        id_ = plan.id and plan.id(node)
-        time = plan.time and seconds(plan.time(node))
-        session = plan.session_of(node, reader) if plan.has_context else None
-        if (known := remembered.get(key := (plan, outcome, type(time)))) is None:
-            like = plan.template(outcome)
-            form = form_of(plan.call, like, type(time) is Local)
-            known = remembered[key] = self.summary.forms.number(form), form.namer, like.requests
-        if (tags := remembered.get(tag_key := (plan, plan.tag_key(node, session, reader)))) is None:
-            tags = remembered[tag_key] = self._noted(
-                pack_tags(plan.tags(tag_key[1], reader).items())
-            )
-        prompt = fresh + read + write - (details.get("tool_use_prompt", 0) if details else 0)
-        trace = plan.trace and plan.span and plan.trace(node)
-        shelf = shelf_of(trace, id_, known[1], prompt)
-        entry = Entry(
-            fresh, read, write, visible, reasoning, details,
-            known[0], id_, time, span.number, span.part * PART + line, tags,
-            plan.link and plan.link(node), session, 0 if ID <= shelf < SIZE else digest_of(text),
-            problems if plan.problems is None else (problems or {}) | plan.problems,
-        )  # fmt: skip
-        entry.requests = known[2]
-        if trace and plan.span:
-            entry.family = family_of(trace, plan.span(node), plan.parent and plan.parent(node))
-            self.summary.has_families = True
-        elif self._summaries.is_watching and not plan.has_context:
-            self._summaries.see(entry)
+    def _watched(self, entry: Entry, plan: Plan, node: Any) -> Entry:
         if self.keep:
-            entry.serial = self.keep(plan.record(node, counted, usage, reader))
-        reader.last = text
-        self._shelves.loose[shelf].append(entry)
+            entry.serial = self.keep(plan.record(node, *plan.count(node), self._reader))
+        if self._summaries.is_watching and not (plan.has_context or entry.family):
+            self._summaries.see(entry)
+        return entry
 
     def _read_entry(self, text: bytes, line: int) -> None:
         if text.isspace():
@@ -238,20 +223,18 @@ class Scanner:
                 continue
             entry = entry_of(call, record, self.summary.forms, self.tags)
             entry.file, entry.line = self._span.number, self._span.part * PART + call.number
-            entry.digest = 0 if call.earlier else digest
-            entry.serial = self.keep(record) if self.keep else 0
-            self.summary.has_families |= bool(entry.family)
-            self._noted(entry.tags)
+            entry.digest = digest_of_span(entry.family[1]) if entry.family else digest
+            entry.serial = self.keep(record) if self.keep and call.has_usage else 0
+            self._note_tags(dict(unpack_tags(entry.tags)))
             if self._summaries.is_watching and not (call.source or entry.family):
                 self._summaries.see(entry)
             if call.has_usage or entry.family:
                 self._shelves.file(entry)
 
-    def _noted(self, tags: bytes) -> bytes:
-        if tags not in self.tag_sets:
-            self.tag_sets.add(tags)
-            self.summary.tag_names.update(name for name, _ in unpack_tags(tags))
-        return tags
+    def _note_tags(self, tags: dict[str, str]) -> None:
+        self.summary.tag_names.update(tags)
+        if self.tags.all_but and not self.keep:
+            self.tag_sets.add(pack_tags(tags.items()))
 
     def _unreadable(self, line: int, reason: str) -> None:
         self.summary.lines.unreadable += 1
@@ -264,11 +247,19 @@ class Scanner:
         spot = self._span.number, self._span.part * PART + line
         self.summary.flags.note(key, level, message, spot, tokens)
 
-    def _pack(self) -> None:
-        self._shelves.packed()
-        if len(self._remembered) > _MOST_REMEMBERED:
-            self._remembered.clear()
-            self.tag_sets.clear()
+
+def _unpacked(source: Source, batch: Batch) -> Batch:
+    """Each object that a line only carries as an entry of its own, so that plans can read it."""
+    texts: list[bytes] = []
+    lines: list[int] = []
+    for text, line in zip(batch.texts, batch.lines, strict=False):
+        inner = []
+        with suppress(ValueError, RecursionError):
+            carried = source.unpack and source.unpack(msgspec.json.decode(text, type=source.schema))
+            inner = list(map(encode, carried or ()))
+        texts += inner or [text]
+        lines += [line] * (len(inner) or 1)
+    return Batch(texts, lines, batch.faults)
 
 
 def _opening(batches: Iterator[Batch]) -> tuple[list[bytes], Iterator[Batch]]:

@@ -6,15 +6,24 @@ from typing import Any
 
 from normalizer.counts import summed
 from normalizer.formats.providers import maker_of
-from normalizer.merging.entries import Entry, Forms, grouped, in_order, pack_tags, unpack_tags
+from normalizer.merging.entries import (
+    Entry,
+    Forms,
+    grouped,
+    in_order,
+    pack_tags,
+    sides,
+    unpack_tags,
+)
 from normalizer.merging.ids import is_proof
 
 Lineage = dict[str, str]  # each session that goes on from another, and the first of its line
 
 
-def _sides(entry: Entry) -> tuple[int, int]:
-    sent = entry.input_fresh + entry.input_cache_read + entry.input_cache_write
-    return sent, entry.output_visible + entry.output_reasoning
+def _fullness(entry: Entry) -> tuple[int, ...]:
+    details, problems = entry.details, entry.problems
+    splits = entry.input_cache_read, entry.input_cache_write, entry.output_reasoning
+    return *splits, len(details), sum(details.values()), -len(problems or ())
 
 
 class Merge:
@@ -44,14 +53,19 @@ class Merge:
             return first
         if self.forms[first.form].combine == "sum":
             self._add_chunks(copies)
-        top = _sides(max(copies, key=self._standing))
+        forms = self.forms
         copies = sorted(copies, key=self._rank, reverse=True)
-        # Of those that agree with it, another may split the counts more finely.
-        agreeing = [copy for copy in copies if _sides(copy) == top]
-        best = max(agreeing, key=lambda copy: (self._is_final(copy), self._fullness(copy)))
-        others = [copy for copy in copies if copy is not best]
-        is_growing = any(other.total and other.buckets != best.buckets for other in others)
-        if is_growing and not (self._is_final(best) or self.forms[best.form].source):
+        best, *others = copies
+        # Of those that agree with it, a replay may split the counts more finely.
+        for other in others if forms[others[-1].form].meaning == "replay" else ():
+            if sides(other) == sides(best) and _fullness(other) > _fullness(best):
+                best, others = other, [copy for copy in copies if copy is not other]
+        form = forms[best.form]
+        if (
+            form.meaning == "snapshot"
+            and not form.source
+            and any(o.total and o.buckets != best.buckets for o in others)
+        ):
             best.warn("cut-off", 0)
         for other in others:
             if other.form != best.form:
@@ -62,7 +76,7 @@ class Merge:
             if other.time and other.time > 0 and not 0 < (best.time or 0) <= other.time:
                 best.time = other.time
             best.time = best.time or other.time
-        if any(other.tags != best.tags for other in others):
+        if len({copy.tags for copy in copies}) > 1:
             self.pool_tags(best, copies)
             names = Counter(
                 name
@@ -85,16 +99,17 @@ class Merge:
 
     def inherit(self, entry: Entry, other: Entry) -> None:
         mine, theirs = self.forms[entry.form].kind, self.forms[other.form].kind
+        if mine == theirs:
+            return
         models = mine.models if mine.models[0] or entry.parts else theirs.models[:1]
         is_special = mine.tier not in (None, "standard")
-        if mine != theirs:
-            self.forms.change(
-                entry,
-                models=models,
-                provider=mine.provider or theirs.provider or maker_of(models[0]),
-                tier=mine.tier if is_special else theirs.tier or mine.tier,
-                region=mine.region or theirs.region,
-            )
+        self.forms.change(
+            entry,
+            models=models,
+            provider=mine.provider or theirs.provider or maker_of(models[0]),
+            tier=mine.tier if is_special else theirs.tier or mine.tier,
+            region=mine.region or theirs.region,
+        )
 
     def pool_tags(self, entry: Entry, copies: list[Entry]) -> None:
         """Each tag comes from the best copy that has it."""
@@ -104,20 +119,10 @@ class Merge:
                 pooled.setdefault(name, value)
         entry.tags = pack_tags(pooled.items())
 
-    def _is_final(self, entry: Entry) -> bool:
-        return self.forms[entry.form].meaning != "snapshot"
-
-    def _standing(self, entry: Entry) -> tuple[int, ...]:
-        meaning, (sent, made) = self.forms[entry.form].meaning, _sides(entry)
-        return bool(sent or made), meaning != "snapshot", meaning != "replay", made, sent
-
-    def _fullness(self, entry: Entry) -> tuple[int, ...]:
-        details = entry.details
-        splits = entry.input_cache_read, entry.input_cache_write, entry.output_reasoning
-        return *splits, len(details), sum(details.values()), -len(entry.problems or ())
-
     def _rank(self, entry: Entry) -> tuple[Any, ...]:
-        return self._standing(entry), self._fullness(entry), -abs(entry.time or 1e12), entry.form
+        meaning, (sent, made) = self.forms[entry.form].meaning, sides(entry)
+        standing = bool(sent or made), meaning != "snapshot", meaning != "replay", made, sent
+        return standing, _fullness(entry), -abs(entry.time or 1e12), entry.form
 
     def _add_chunks(self, copies: list[Entry]) -> None:
         """Each file has all of a stream's differences, and perhaps their sum as well."""

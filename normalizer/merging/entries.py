@@ -60,7 +60,8 @@ class Entry(Counts, array_like=True, omit_defaults=True, gc=False):
     @property
     def prompt(self) -> int:
         """Its input, less the part that some outputs leave out."""
-        return self.total_input - self.details.get("tool_use_prompt", 0)
+        sent = self.input_fresh + self.input_cache_read + self.input_cache_write
+        return sent - self.details.get("tool_use_prompt", 0) if self.details else sent
 
     def warn(self, code: str, tokens: int) -> None:
         problems = self.problems or {}
@@ -111,6 +112,11 @@ def sharing(entries: list[Entry], key: Callable[[Entry], Hashable]) -> list[list
         if one in groups:
             groups[one].append(entry)
     return list(groups.values())
+
+
+def sides(entry: Entry) -> tuple[int, int]:
+    sent = entry.input_fresh + entry.input_cache_read + entry.input_cache_write
+    return sent, entry.output_visible + entry.output_reasoning
 
 
 def in_order(entry: Entry) -> tuple[float, int, int]:

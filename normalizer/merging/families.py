@@ -7,10 +7,21 @@ from normalizer.merging.entries import NO_TAGS, Entry, grouped
 
 
 def by_family(entries: list[Entry], merge: Merge) -> list[Entry]:
-    for trace in grouped(entries, lambda entry: entry.family and entry.family[0]):
+    forms = merge.forms
+    # Most traces have counts only on their leaves, each with its model, and need nothing.
+    links = {number for number, form in forms.items() if form.meaning == "context"}
+    unnamed = {number for number, form in forms.items() if not form.kind.models[0]}
+    above = {entry.family[2] for entry in entries if entry.family}
+    traces = {
+        family[0]
+        for entry in entries
+        if entry.form not in links and (family := entry.family)
+        if family[1] in above or not family[2] or entry.form in unnamed
+    }
+    related = (entry for entry in entries if entry.family and entry.family[0] in traces)
+    for trace in grouped(related, lambda entry: entry.family and entry.family[0]):
         if trace[1:]:
             _settle(trace, merge)
-    forms = merge.forms
     calls = [
         entry
         for entry in merge.standing(entries)

@@ -40,4 +40,4 @@ def is_proof(id_: str, namer: Namer) -> bool:
     """Whether entries that share it are one call, whatever their times."""
     if namer == "reply" and len(id_) > LONGEST_SHORT:
         return True
-    return namer in ("program", "mark") or is_providers(id_)
+    return namer in ("program", "mark") or (id_.startswith(ID_PREFIXES) and is_providers(id_))

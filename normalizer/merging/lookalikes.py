@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import inf
 from operator import attrgetter
 
@@ -17,12 +17,14 @@ from normalizer.merging.entries import (
     grouped,
     in_order,
     sharing,
+    sides,
 )
 from normalizer.merging.ids import is_proof, is_providers, is_short, names_a_request
 
 SECONDS = 5  # between two lines about one call
 AGENT_SECONDS = 600  # an agent's outputs date a call by its start or by its end
 
+_id = attrgetter("id")
 _size = attrgetter(*BUCKETS)
 _input = attrgetter(*INPUT_BUCKETS)
 _moment = attrgetter("time", "id", "form", *BUCKETS)
@@ -31,18 +33,15 @@ _moment = attrgetter("time", "id", "form", *BUCKETS)
 def by_size(entries: list[Entry], merge: Merge) -> list[Entry]:
     """`entries` holds all that have the same input as any of them."""
     forms = merge.forms
-    stated = [entry for entry in entries if entry.input_fresh or entry.total]
-    if running := {number for number, form in forms.items() if form.meaning == "running"}:
-        stated = [entry for entry in stated if entry.form not in running]
+    running = {number for number, form in forms.items() if form.meaning == "running"}
+    stated = [e for e in entries if (e.input_fresh or e.total) and e.form not in running]
     unproved = [e for e in stated if not (e.id and is_proof(e.id, forms[e.form].namer))]
     _simultaneous([entry for entry in unproved if entry.time], merge)
     _adjacent(merge.standing([entry for entry in unproved if not entry.id]))
     _under_one_id(merge.standing([entry for entry in unproved if entry.id]), merge)
     if forms.are_mixed:
-        stated = [entry for entry in stated if forms[entry.form].meaning != "sum"]
-        inputs = sharing(merge.standing(stated), attrgetter("prompt"))
-        for same in inputs:
-            _across_origins(same, merge)
+        sums = {number for number, form in forms.items() if form.meaning == "sum"}
+        _across_origins([e for e in merge.standing(stated) if e.form not in sums], merge)
     return merge.standing(entries)
 
 
@@ -56,7 +55,8 @@ def _tick(entry: Entry) -> float:
 
 def _simultaneous(entries: list[Entry], merge: Merge) -> None:
     """Equal entries at one moment, as where a log was rotated and its copy kept."""
-    if not (moments := sharing(entries, _moment)):
+    at_once = [entry for same in sharing(entries, attrgetter("time")) for entry in same]
+    if not (moments := sharing(at_once, _moment)):
         return
     ticks = {same[0].file: min(map(_tick, same)) for same in grouped(entries, attrgetter("file"))}
     # Calls of one size that nearly coincide show how often chance makes them coincide.
@@ -86,6 +86,13 @@ def _simultaneous(entries: list[Entry], merge: Merge) -> None:
 
 def _adjacent(entries: list[Entry]) -> None:
     """Entries without an id whose input stands only on lines that follow each other."""
+    if all(entry.time for entry in entries):  # then only an input that comes twice in a row
+        twice = {
+            _input(b)
+            for a, b in pairwise(entries)
+            if b.line - a.line <= 1 and _input(a) == _input(b)
+        }
+        entries = [entry for entry in entries if _input(entry) in twice] if twice else []
     for same in sharing(entries, _input):
         lines = sorted({entry.line for entry in same})
         is_timeless = not any(entry.time for entry in same)
@@ -164,7 +171,7 @@ def _one_or_several(same: list[Entry], is_common: bool, merge: Merge) -> None:
 
 
 def _across_origins(entries: list[Entry], merge: Merge) -> None:
-    """One call in two outputs, or on two kinds of line. All of `entries` have one input."""
+    """One call in two outputs, or on two kinds of line."""
     forms = merge.forms
 
     def name(entry: Entry) -> str | None:
@@ -172,7 +179,13 @@ def _across_origins(entries: list[Entry], merge: Merge) -> None:
         found = entry.link if entry.link and (is_proved or is_providers(entry.link)) else entry.id
         return found if names_a_request(found) else None
 
-    for linked in sharing([entry for entry in entries if name(entry)], name):
+    # Few entries share any id or size, so those are picked out first.
+    names = Counter(filter(None, chain(map(_id, entries), map(attrgetter("link"), entries))))
+    shared = {name for name, count in names.items() if count > 1}
+    named = (
+        [e for e in entries if (e.id in shared or e.link in shared) and name(e)] if shared else []
+    )
+    for linked in sharing(named, lambda entry: (name(entry), entry.prompt)):
         if is_providers(name(linked[0]) or ""):
             _pair(linked, inf, merge, merge.join)
             continue
@@ -183,7 +196,7 @@ def _across_origins(entries: list[Entry], merge: Merge) -> None:
                 _pair(same, SECONDS, merge, merge.join)
 
     def agent(entry: Entry) -> Hashable:
-        return forms[entry.form].agent or id(entry), entry.output_visible
+        return forms[entry.form].agent, entry.prompt, entry.output_visible
 
     def settle(pair: list[Entry]) -> Entry:
         one, other = pair
@@ -194,9 +207,10 @@ def _across_origins(entries: list[Entry], merge: Merge) -> None:
             other.warn("maybe-repeated", other.total)
         return one
 
-    for same in sharing(merge.standing(entries), agent):
+    agents = {number for number, form in forms.items() if form.agent}
+    for same in sharing([e for e in merge.standing(entries) if e.form in agents], agent):
         _pair(same, AGENT_SECONDS, merge, merge.join)
-    for same in sharing(merge.standing(entries), attrgetter("total_output")):
+    for same in sharing(merge.standing(entries), sides):
         _pair(same, SECONDS, merge, settle)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from normalizer.counting.gather import MAX_COUNT, is_token_field
+from normalizer.counting.gather import MAX_COUNT, is_token_field, leaves_of
 from normalizer.counting.traced import Condition, Formula, Traced, formula_of
+from normalizer.counting.views import View
 from normalizer.formats.paths import KeyPath
 from normalizer.plans.needs import UnplannableError
 from normalizer.record import Usage
@@ -34,12 +35,16 @@ class Outcome(Struct, eq=False):
 Counted = tuple[int, int, int, int, int, dict[str, int], dict[str, int] | None, Outcome]
 
 
+class _Word(str):
+    """A string that is an object of its own."""
+
+
 class Trace:
     """One run of the counting. Only numbers and quoted keys ever go from a line into the source."""
 
     def __init__(self) -> None:
         self.conditions: list[Condition] = []
-        self.pinned: list[str] = []
+        self.pinned: dict[int, str] = {}  # tests on the words and fractions, by their `id()`
         self.numbered: list[str] = []  # keys that the shape does not tell apart
         self._values = 0
 
@@ -58,13 +63,21 @@ class Trace:
             return Traced.at(path, value, self.conditions)
         may_count = type(value) is float and (value.is_integer() or is_token_field(str(path[1:])))
         if may_count or type(value) is str:
-            self.pinned.append(f"{_reach(path)} == {value!a}")
+            test = f"{_reach(path)} == {value!a}"
+            self.pinned[id(value := _Word(value) if type(value) is str else value + 0.0)] = test
         return value
+
+    def release(self, views: list[View]) -> None:
+        """A field that nothing reads, such as a timing or a price, may have any value."""
+        for view in views:
+            for path, field, value in leaves_of(view.usage, view.dialect):
+                if field.role in ("other", "subset") if field else not is_token_field(path):
+                    self.pinned.pop(id(value), None)
 
 
 class Counter:
     def __init__(self) -> None:
-        self.count: Callable[[Any], Counted | None] = lambda usage: None
+        self.count: Callable[[Any], Counted] = _no_branch
         self._branches: list[str] = []
         self._names: dict[Any, str] = {}
         self._numbered: list[str] | None = None
@@ -93,12 +106,17 @@ class Counter:
         problems = {problem.key: problem.tokens for problem in record.problems}
         result = [self._sum(formula_of(number)) for number in record.buckets]
         result += self._sums(record.details), self._sums(problems) if problems else "None", name
-        tests = " and ".join([*self._tests(trace), *trace.pinned, *trace.numbered]) or "True"
+        tests = (
+            " and ".join([*self._tests(trace), *trace.pinned.values(), *trace.numbered]) or "True"
+        )
         self._branches.append(f"if {tests}: return {', '.join(result)}")
         lines = [f"{name} = {_reach(path)}" for path, name in self._names.items()]
         # The shape shows any minus sign, so only the upper bound is left to check.
-        lines.append(f"if {' + '.join(self._names.values()) or 0} > {MAX_COUNT}: return")
-        exec("\n    ".join(["def count(usage):", *lines, *self._branches]), self._scope)
+        lines.append(f"if {' + '.join(self._names.values()) or 0} > {MAX_COUNT}: raise LookupError")
+        exec(
+            "\n    ".join(["def count(usage):", *lines, *self._branches, "raise LookupError"]),
+            self._scope,
+        )
         self.count = self._scope["count"]
 
     def _tests(self, trace: Trace) -> Iterator[str]:
@@ -120,6 +138,10 @@ class Counter:
         ]
         constant = f"{formula.constant:+}" if formula.constant or not terms else ""
         return ("".join(terms) + constant).removeprefix("+")
+
+
+def _no_branch(usage: Any) -> Counted:
+    raise LookupError
 
 
 def _reach(path: Any) -> str:

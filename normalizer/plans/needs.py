@@ -6,6 +6,7 @@ from typing import Any
 from normalizer.calls.call import Call, Envelope
 from normalizer.calls.counts import sibling_paths
 from normalizer.calls.declared import WORDS, facts_of, read_keys, tag_paths
+from normalizer.calls.facts import provider_in
 from normalizer.calls.reader import Reader
 from normalizer.calls.shapes import SIGNS, is_tag_key
 from normalizer.calls.tags import TagChoice
@@ -17,6 +18,7 @@ from normalizer.formats.sources.registry import candidates
 from normalizer.formats.sources.source import Line, Source
 from normalizer.formats.wrappers import fold, may_be_tag
 from normalizer.plans.projection import Projection, Use
+from normalizer.record import Usage
 
 Need = tuple[KeyPath, Use]
 _FIXED = {*WORDS, "sent_model", "plain_tier", "requests"} - {"project"}
@@ -27,7 +29,7 @@ class UnplannableError(Exception):
 
 
 def needs_of(line: Node, reader: Reader, call: Call | None) -> Iterator[Need]:
-    envelopes = call.envelopes if call else []
+    envelopes = envelopes_of(call) if call else []
     for path in {(), *(one.path for one in envelopes), *(used[2] for used in reader.used)}:
         node = _node(line, path)
         for source in [reader.owner] * (reader.owner is not None and not path) + [
@@ -40,11 +42,20 @@ def needs_of(line: Node, reader: Reader, call: Call | None) -> Iterator[Need]:
                 break
     for source, _, path in (used for used in reader.used if used[1] is None):
         fitting = next((used[1] for used in reader.used if used[1] and used[2] == path), None)
-        yield from _declared(source, fitting, _node(line, path), path)
+        is_screened = not (call and call.views)  # its whole text is looked at
+        yield from _declared(source, fitting, _node(line, path), path, is_screened)
     for envelope in envelopes:
         yield from _inferred(envelope)
     for path in members_of(call) if call else ():
         yield path, Use.PRESENCE
+
+
+def envelopes_of(call: Call) -> list[Envelope]:
+    return [envelope for one in (call, *call.joined) for envelope in one.envelopes]
+
+
+def blank_record(call: Call) -> Usage:
+    return Usage(provider=provider_in(call.facts))
 
 
 def _node(line: Node, path: KeyPath) -> Node:
@@ -64,7 +75,9 @@ def _tests(condition: str, node: Node, root: KeyPath) -> Iterator[Need]:
             return
 
 
-def _declared(source: Source, fitting: Line | None, node: Node, root: KeyPath) -> Iterator[Need]:
+def _declared(
+    source: Source, fitting: Line | None, node: Node, root: KeyPath, is_screened: bool
+) -> Iterator[Need]:
     for condition in source.carriers if source.unpack else ():
         yield from _tests(condition, node, root)
         if holds(condition, node):
@@ -77,7 +90,9 @@ def _declared(source: Source, fitting: Line | None, node: Node, root: KeyPath) -
         yield from (((*root, *path), Use.PRESENCE) for path in paths)
         if line is fitting:
             break
-        if line.within == "" or line.each or any(at(node, path) is not None for path in paths):
+        if not is_screened and (
+            line.within == "" or line.each or any(at(node, path) is not None for path in paths)
+        ):
             raise UnplannableError  # it fitted but for its contents
     for fact, choices in (
         facts_of(source, fitting).items() if fitting and fitting.meaning != "nothing" else ()
@@ -116,7 +131,8 @@ def _is_boxed(node: Node, path: KeyPath) -> bool:
 def members_of(call: Call) -> list[KeyPath]:
     """Where its counts lie."""
     paths: list[KeyPath] = []
-    for view in call.views:
+    # A view that a stream's events were merged into lies nowhere.
+    for view in (v for v in (*call.earlier, *call.views) if v.at or not call.earlier):
         where = raw_paths(view, call)
         paths += where.values() if isinstance(where, dict) else [where]
         paths += sibling_places(view).values()
@@ -139,16 +155,17 @@ def sibling_places(view: View) -> dict[str, KeyPath]:
 
 def searched_paths(call: Call, projection: Projection, in_content: bool) -> list[KeyPath]:
     """Where a line with the same key could hold a further call: among its content, or elsewhere."""
-    known = {*members_of(call), *(one.path for one in call.envelopes), call.root}
+    known = {*members_of(call), *(one.path for one in envelopes_of(call)), call.root}
     known.update(path for paths in call.paths.values() for path in paths)
     return [
         path
-        for depth, envelope in enumerate(call.envelopes)
+        for one in (call, *call.joined)
+        for depth, envelope in enumerate(one.envelopes)
         for key in projection.keys_at(envelope.path)
         if (path := (*envelope.path, key)) not in known and key not in envelope.taken
         if wrappers.is_content(key) == in_content and not (in_content and envelope.shape.is_reply)
         if projection.slot_at(path).use < Use.VALUE
-        if not (envelope.shape.is_reply and depth < call.owners and is_generated(key))
+        if not (envelope.shape.is_reply and depth < one.owners and is_generated(key))
     ]
 
 

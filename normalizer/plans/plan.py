@@ -1,6 +1,6 @@
 """How to read every line that has the same key as one example."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import combinations
 from typing import Any
 
@@ -8,61 +8,66 @@ import msgspec
 from msgspec.structs import replace
 
 from normalizer.calls.call import Call
-from normalizer.calls.declared import declared_tags
+from normalizer.calls.entries import digest_of, digest_of_span, form_of
 from normalizer.calls.facts import cost_in, label, request_ids, stated_ids
 from normalizer.calls.reader import Reader
-from normalizer.calls.tags import TagChoice, clean_tags, tags_of
-from normalizer.calls.times import moment_of, seconds
-from normalizer.formats.paths import KeyPath, Node, at, unquoted
+from normalizer.calls.tags import TagChoice, clean_tags
+from normalizer.calls.times import Local, moment_of, seconds
+from normalizer.formats.paths import KeyPath, unquoted
+from normalizer.merging.entries import Forms, pack_tags
+from normalizer.merging.rounds import SIZE, shelf_of
 from normalizer.plans import needs
 from normalizer.plans.counters import DIGITS, Counted, Counter, Outcome
 from normalizer.plans.projection import Getter, Projection
 from normalizer.plans.screen import may_hold_a_reply, may_hold_counts
+from normalizer.plans.tags import Tagger
 from normalizer.record import Usage
 
-encode, decode = msgspec.json.encode, msgspec.json.decode
+encode, decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
+MOST_REMEMBERED = 5_000
+# From a decoded line, its text, file and number to the shelf and the fields of its entry. A tuple
+# packs just as an `Entry` does, and is quicker to make.
+Follower = Callable[[Any, bytes, Reader, int, int], tuple[int, tuple[Any, ...]]]
 
 
 class Plan:
-    """Its methods raise LookupError or ValueError for a line that must take the ordinary way."""
+    """It raises LookupError or ValueError for a line that must take the ordinary way."""
 
     def __init__(self, call: Call, example: Any, projection: Projection, choice: TagChoice) -> None:
-        self.choice = choice
+        def getter(paths: list[KeyPath] | tuple[KeyPath, ...] | None) -> Getter | None:
+            return projection.getter(*paths) if paths else None
+
         self.member_paths = needs.members_of(call)
-        self.members = projection.getter(*self.member_paths)
+        self.members = getter(self.member_paths)  # None: a span that only links others
         self.counters: dict[bytes, Counter] = {}
+        # What is likely to be plain comes first, since the screen starts at the first brace.
         self.searched, self.content = (
-            projection.getter(*paths) if paths else None
+            getter(sorted(paths, key=lambda path: b"{" in encode(projection.getter(path)(example))))
             for paths in (needs.searched_paths(call, projection, flag) for flag in (False, True))
         )
         self.id, self.link, self.session, self.project, self.trace, self.span, self.parent = (
             _text(projection, call.paths.get(fact), example)
             for fact in ("id", "link", "session", "project", "trace", "span", "parent")
         )
-        self.time, self.cost = (
-            projection.getter(*call.paths[fact]) if fact in call.paths else None
-            for fact in ("time", "cost")
-        )
-        # Two views may be one call only because their ids agree.
+        self.time, self.cost = getter(call.paths.get("time")), getter(call.paths.get("cost"))
+        # Two statements may be one call only because their ids agree.
+        ids = [found for one in (call, *call.joined) for found in stated_ids(one)]
         self.twins = [
             projection.getter(*one[1], *other[1])
-            for one, other in combinations(stated_ids(call) if call.views[1:] else (), 2)
-            if one[0] == other[0] and len(one[1]) == len(other[1]) == 1
+            for one, other in combinations(ids if call.views[1:] or call.joined else (), 2)
+            if one[0] == other[0] and len(one[1]) == len(other[1]) == 1 and one[1] != other[1]
         ]
-        self.tag_paths = [
-            p for p in projection.leaves(example) if needs.may_give_a_tag(p, call, choice)
-        ]
-        self.tag_values = projection.getter(*self.tag_paths) if self.tag_paths else None
-        self.raws = [
-            (needs.raw_paths(view, call), needs.sibling_places(view)) for view in call.views
-        ]
-        self.problems = {problem.key: problem.tokens for problem in call.problems} or None
+        paths = [p for p in projection.leaves(example) if needs.may_give_a_tag(p, call, choice)]
+        self.tag_values = getter(paths)
+        self.raws = [(needs.raw_paths(v, call), needs.sibling_places(v)) for v in call.views]
         self.has_context = call.line is not None
         # The example's text is not kept.
         envelopes = [replace(envelope, node={}, tags=None) for envelope in call.envelopes]
-        self.call = replace(call, views=[], envelopes=envelopes, tags={}, counted=None)
+        self.call = replace(call, views=[], earlier=[], joined=[], envelopes=envelopes, tags={})
+        self.tagger = Tagger(self.call, paths, choice)
+        self.follow: Follower = _unbound
         self._templates: dict[Outcome, Usage] = {}
-        self._tags: dict[Hashable, dict[str, str]] = {}
+        self._tags: dict[bytes, dict[str, str]] = {}
 
     def may_hold_more(self, line: Any) -> bool:
         if self.twins and any(len({*pair(line)}) > 1 for pair in self.twins):
@@ -73,13 +78,10 @@ class Plan:
 
     def count(self, line: Any) -> tuple[Counted, Any]:
         """Also returns what lies at `member_paths`."""
-        if self.may_hold_more(line):
+        if self.members is None or self.may_hold_more(line):
             raise LookupError
         text = encode(self.members(line))
-        counted = self.counters[text.translate(None, DIGITS)].count(usage := decode(text))
-        if counted is None:
-            raise LookupError
-        return counted, usage
+        return self.counters[text.translate(None, DIGITS)].count(usage := decode(text)), usage
 
     def template(self, outcome: Outcome) -> Usage:
         if (record := self._templates.get(outcome)) is None:
@@ -87,87 +89,123 @@ class Plan:
             label(self._templates.setdefault(outcome, record), self.call)
         return record
 
-    def session_of(self, line: Any, reader: Reader) -> str | None:
-        if self.session:
-            return self.session(line)  # type: ignore[no-any-return]
-        return reader.context.get("session") if self.has_context else None
+    def _about(self, line: Any, reader: Reader) -> tuple[str | None, str | None]:
+        """Its session and project, which an earlier line may have given."""
+        session = self.session(line) if self.session else reader.context.get("session")
+        return session, self.project(line) if self.project else reader.context.get("project")
 
-    def tag_key(self, line: Any, session: str | None, reader: Reader) -> Hashable:
-        """All that its tags follow from."""
-        values = encode(self.tag_values(line)) if self.tag_values else b""
-        if not self.has_context:
-            return values
-        project = unquoted(self.project(line)) if self.project else reader.context.get("project")
-        return values, session, project
+    def tags(self, text: bytes, reader: Reader, about: Any = None) -> dict[str, str]:
+        if (tags := self._tags.get(text)) is None:
+            tags = self.tagger.tags(text)
+            if len(self._tags) < MOST_REMEMBERED:
+                self._tags[text] = tags
+        if about and self.call.source:
+            own = reader.agent_tags(self.call.source, about[0], unquoted(about[1]))
+            return tags | clean_tags(
+                tag for tag in own.items() if tag[0] in self.tagger.choice and tag[0] not in tags
+            )
+        return tags.copy()
 
-    def tags(self, key: Any, reader: Reader) -> dict[str, str]:
-        """The ordinary rule, run on just the values in the key."""
-        text, *about = key if self.has_context else (key,)
-        values = decode(text) if text else []
-        line: Node = {}
-        for path, value in zip(
-            self.tag_paths, values if self.tag_paths[1:] else [values], strict=False
-        ):
-            if value is not None and value != []:
-                holder = line
-                for step in path[:-1]:
-                    holder = holder.setdefault(str(step), {})
-                holder[str(path[-1])] = value
-        call = self.call
-        tags: Node = {}
-        if call.source and call.line:
-            tags = reader.agent_tags(call.source, *about)
-            tags |= declared_tags(at(line, call.root) or {}, call.source, call.line)
-        envelopes = [
-            replace(one, node=node) for one in call.envelopes if (node := at(line, one.path))
-        ]
-        found = tags_of(replace(call, envelopes=envelopes, tags=tags))
-        return clean_tags(tag for tag in found.items() if tag[0] in self.choice)
+    def bind(self, forms: Forms, note_tags: Callable[[dict[str, str]], object]) -> None:
+        """Make `follow`, for one scan. It runs for nearly every request, so it calls little."""
+        members, searched, counters = self.members, self.searched, self.counters
+        get_id, get_link, get_time, tag_values = self.id, self.link, self.time, self.tag_values
+        get_trace, get_span, get_parent = self.span and self.trace, self.span, self.parent
+        about_of, namer = self.has_context and self._about, self.call.facts["namer"]
+        is_rare, prune = bool(self.twins or self.content), self.tagger.pruned
+        own_problems = {problem.key: problem.tokens for problem in self.call.problems}
+        link_alone: Counted = 0, 0, 0, 0, 0, {}, None, Outcome(needs.blank_record(self.call), None)
+        numbers: dict[Hashable, int] = {}
+        packed_tags: dict[Hashable, bytes] = {}
+
+        def pack(values: bytes, about: Any, reader: Reader) -> bytes:
+            key = (values, about, reader.file) if about else values
+            if (tags := packed_tags.get(key)) is None:
+                if (fewer := prune(values)) != values:
+                    tags = pack(fewer, about, reader)
+                else:
+                    note_tags(found := self.tags(values, reader, about))
+                    tags = pack_tags(found.items())
+                if len(packed_tags) < MOST_REMEMBERED * (1 + (fewer == values)):
+                    packed_tags[key] = tags
+            return tags
+
+        def follow(line: Any, text: bytes, reader: Reader, file: int, number: int) -> Any:
+            if members is None:
+                if may_hold_counts(text, or_context=False):
+                    raise LookupError
+                counted = link_alone
+            else:
+                if is_rare:
+                    if self.may_hold_more(line):
+                        raise LookupError
+                elif searched and may_hold_counts(encode(searched(line))):
+                    raise LookupError
+                usage = encode(members(line))
+                counted = counters[usage.translate(None, DIGITS)].count(decode(usage))
+            fresh, read, write, visible, reasoning, details, problems, outcome = counted
+            time = get_time and seconds(get_time(line))
+            key: Hashable = (outcome,) if type(time) is Local else outcome
+            if (form := numbers.get(key)) is None:
+                made = form_of(self.call, self.template(outcome), type(time) is Local)
+                form = numbers[key] = forms.number(made)
+            values = encode(tag_values(line)) if tag_values else b""
+            session = None
+            if about_of:
+                about = about_of(line, reader)
+                session, tags = about[0], pack(values, about, reader)
+            else:
+                tags = packed_tags.get(values) or pack(values, None, reader)
+            id_, trace = get_id and get_id(line), get_trace and get_trace(line)
+            prompt = fresh + read + write
+            if details:
+                prompt -= details.get("tool_use_prompt", 0)
+            shelf = shelf_of(trace, id_, namer, prompt)
+            if trace and get_span:
+                family = trace, get_span(line), get_parent and get_parent(line)
+                digest = digest_of_span(family[1])
+            else:
+                family, digest = None, shelf >= SIZE and digest_of(text)
+            entry: tuple[Any, ...] = (
+                fresh, read, write, visible, reasoning, details, form, id_, time, file, number,
+                tags, get_link and get_link(line), session, digest or 0,
+            )  # fmt: skip
+            if problems or own_problems or family:
+                entry += (problems or {}) | own_problems or None, family
+            return shelf, entry
+
+        self.follow = follow
 
     def record(self, line: Any, counted: Counted, usage: Any, reader: Reader) -> Usage:
         """The whole record. The wording of a finding has numbers in it, so there may be none."""
         fresh, read, write, visible, reasoning, details, problems, outcome = counted
         if problems or outcome.view is None:
             raise LookupError
-        like = self.template(outcome)
-        record = Usage(
-            fresh, read, write, visible, reasoning, details, like.dialect, like.provider, like.model
-        )
-        record.service_tier, record.region, record.beside = (
-            like.service_tier,
-            like.region,
-            like.beside,
-        )
-        record.summed, record.served_model = like.summed, like.served_model
-        record.source, record.requests = like.source, like.requests
-        record.problems += self.call.problems
-        raw, siblings = self.raws[outcome.view]
-        if len(self.member_paths) == 1 and not isinstance(raw, dict):
-            record.raw = usage
-        else:
+        like, call = self.template(outcome), self.call
+        about = self._about(line, reader) if self.has_context else None
+        first, link = self.id and self.id(line), self.link and self.link(line)
+        if link or about:
+            first, link = request_ids(call, first, link, about and about[0])
+        moment, is_a_day = moment_of(seconds(self.time(line))) if self.time else (None, False)
+        tags = self.tags(encode(self.tag_values(line)) if self.tag_values else b"", reader, about)
+        raw, places = self.raws[outcome.view]
+        siblings = {}
+        if self.member_paths[1:] or isinstance(raw, dict):
             found = dict(
                 zip(self.member_paths, usage if self.member_paths[1:] else [usage], strict=True)
             )
-            record.raw = (
-                {k: found[p] for k, p in raw.items()} if isinstance(raw, dict) else found[raw]
-            )
-            record.siblings = {name: found[siblings[name]] for name in like.siblings}
-        session = self.session_of(line, reader)
-        record.request_id, record.other_id = request_ids(
-            self.call, self.id and self.id(line), self.link and self.link(line), session
-        )
-        if self.time:
-            record.timestamp, record.date_only = moment_of(seconds(self.time(line)))
-        if self.cost:
-            record.stated_cost = cost_in(self.cost(line))
-        if self.tag_values or self.has_context:
-            key = self.tag_key(line, session, reader)
-            if self.has_context or (tags := self._tags.get(key)) is None:
-                tags = self.tags(key, reader)
-                if len(self._tags) < 1_000:
-                    self._tags[key] = tags
-            record.tags = tags.copy()
-        return record
+            usage = {k: found[p] for k, p in raw.items()} if isinstance(raw, dict) else found[raw]
+            siblings = {name: found[places[name]] for name in like.siblings}
+        return Usage(
+            fresh, read, write, visible, reasoning, details, like.dialect, like.provider,
+            like.model, first, moment, is_a_day, like.service_tier, like.region, tags, (), usage,
+            siblings, like.beside, like.summed, {}, None, [*call.problems], like.served_model,
+            link, like.source, cost_in(self.cost(line)) if self.cost else None,
+        )  # fmt: skip
+
+
+def _unbound(*given: Any) -> Any:
+    raise LookupError
 
 
 def _text(projection: Projection, paths: tuple[KeyPath, ...] | None, example: Any) -> Getter | None:
@@ -175,5 +213,6 @@ def _text(projection: Projection, paths: tuple[KeyPath, ...] | None, example: An
         return None
     get = projection.getter(*paths)
     if paths[1:]:
-        return lambda line: "+".join(map(str, get(line)))
+        template = "+".join(["%s"] * len(paths))
+        return lambda line: template % get(line)
     return get if type(get(example)) is str else lambda line: str(get(line))

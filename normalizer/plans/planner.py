@@ -17,6 +17,7 @@ from normalizer.errors import InputError
 from normalizer.formats.paths import KeyPath, Node, at, opened
 from normalizer.formats.providers import maker_of
 from normalizer.formats.sources.source import Source
+from normalizer.merging.entries import Forms
 from normalizer.plans.counters import DIGITS, Counter, Outcome, Trace
 from normalizer.plans.needs import UnplannableError, members_of, needs_of
 from normalizer.plans.plan import Plan, decode, encode
@@ -61,10 +62,18 @@ class Planner:
         ]
         self.current = _no_plans, id, {}
         self.hits = 0
+        self._scan: tuple[Forms, Callable[[dict[str, str]], object]] | None = None
         self._counters: dict[Hashable, dict[bytes, Counter]] = {}
         self._failures: Tally[Hashable] = Tally()
         self._credit, self._patience = float(_FIRST_CREDIT), PATIENCE
         self._plans = self._wait = 0  # compiling loses the plans, so it waits for as many misses
+
+    def start(self, forms: Forms, note_tags: Callable[[dict[str, str]], object]) -> None:
+        """From now on, plans put the forms and tags that they meet there."""
+        self._scan = forms, note_tags
+        for plan in (plan for table in self.current[2].values() for plan in table.values()):
+            if isinstance(plan, Plan):
+                plan.bind(forms, note_tags)
 
     def ready(
         self, reader: Reader
@@ -117,10 +126,15 @@ class Planner:
         if key not in table and self._plans < MOST_PLANS:
             table[key] = self._plan(example, line, reader, call)
             self._plans += 1
+            if isinstance(made := table[key], Plan) and self._scan:
+                made.bind(*self._scan)
         if not isinstance(plan := table[key], Plan):
             if call or plan(text):
                 raise UnplannableError
-        elif call:
+        elif not call or not call.views:
+            if may_hold_counts(text, or_context=False):
+                raise UnplannableError
+        else:
             with suppress(LookupError):
                 plan.count(example)
                 raise UnplannableError  # it missed for some other reason
@@ -143,12 +157,14 @@ class Planner:
             (v.hints, *(v.at if isinstance(v.at, dict) else ()), *v.siblings) for v in call.views
         ]
         like = (*views, *shapes, call.facts.get("provider"), maker_of(call.facts.get("model")))
-        plan.counters = self._counters.setdefault((like, plan if call.views[1:] else None), {})
+        plan.counters = self._counters.setdefault(
+            (like, plan if call.views[1:] or call.joined else None), {}
+        )
         return plan
 
     def _add_branch(self, plan: Plan, example: Any, line: Node, reader: Reader) -> None:
         """Read the line again, with numbers that record how they are used."""
-        text = encode(plan.members(example))
+        text = encode(plan.members and plan.members(example))
         if plan.may_hold_more(example) or re.search(rb"(^|[:,[])\s*-", text):
             raise UnplannableError
         trace, paths = Trace(), plan.member_paths
@@ -164,7 +180,12 @@ class Planner:
         record = count_views(call.views, model, provider_in(call.facts), self.provider)
         if record.model != model:
             raise UnplannableError
-        view = next((n for n, view in enumerate(call.views) if view.usage is record.raw), None)
+        views = enumerate(call.views)
+        view = next(
+            (n for n, one in views if one.usage is record.raw and (one.at or not call.earlier)),
+            None,
+        )
+        trace.release([*call.earlier, *call.views])
         counter = plan.counters.setdefault(text.translate(None, DIGITS), Counter())
         counter.add(trace, Outcome(record, view))
 
@@ -178,11 +199,12 @@ def _is_routine(reader: Reader, done: list[Call]) -> bool:
     [call] = done
     line = call.line
     return (
-        bool(call.views)
-        and not (call.sum or call.running or call.earlier)
-        and call.meaning in (("call", "copy", "replay", "snapshot") if call.source else ("call",))
+        bool(call.views or "span" in call.facts)
+        and not (call.sum or call.running or "requests" in call.facts)
+        and (call.meaning != "running" if call.source else call.meaning == "call")
+        and not (line and line.warning and not call.views)
         and not (line and (line.topic or line.since_last or line.each))
-        and "parent_session" not in call.paths
+        and {"parent_session", "own"}.isdisjoint(call.paths)
         and all(call.paths.values())
         and all(problem.code in ("lower-bound", "cut-off") for problem in call.problems)
     )

@@ -12,9 +12,11 @@ from msgspec import Raw, Struct
 
 from normalizer.calls.shapes import matters
 from normalizer.formats.paths import KeyPath, opened
+from normalizer.reading.events import STREAM, usage_events
 
 Getter = Callable[[Any], Any]
 MOST_KEYS = 300  # beyond that, an object's keys are data
+_OPENING = ("{", "[", *STREAM)
 _ABSENT = Raw(b"null")
 
 
@@ -101,7 +103,7 @@ class Projection:
     def compiled(self) -> tuple[Callable[[bytes], Any], Callable[[Any], Hashable]]:
         """The decoder, and the key of what it decodes."""
         self.is_stale = False
-        scope: dict[str, Any] = {"ABSENT": _ABSENT, "NULL": Raw(b"null")}
+        scope: dict[str, Any] = {"ABSENT": _ABSENT, "NULL": Raw(b"null"), "HOLDERS": (list, dict)}
         struct, terms = self._object(self.root, "line", scope, count())
         return msgspec.json.Decoder(struct).decode, eval(f"lambda line: {terms}", scope)
 
@@ -132,28 +134,30 @@ class Projection:
         """A slot's type, and the source of its terms in the key."""
         name = f"v{next(numbers)}"
         if slot.is_raw:
-            presence = f"({name} := {at}) is not ABSENT and ({name} != NULL or None)"
+            presence = f"{at} is ABSENT or {at} != NULL and 2"
             return Raw, presence * bool(slot.use)
-        term = name if slot.use == Use.VALUE else f"not {name}"
+        # An empty list or object cannot be hashed, so such a line takes the ordinary way.
+        term = at if slot.use == Use.VALUE else f"{at} and type({at})"
         if slot.fields is None and slot.item is None:
-            return Any, f"type({name} := {at}), {term}"
+            return Any, term
+        term = f"(type({at}), not {at}) if type({at}) in HOLDERS else ({term})"
         struct: Any = dict[str, Raw]
         item: Any = Raw
         if slot.item:
             item, first = self._value(slot.item, f"{name}[0]", scope, numbers)
-            term = f"({first},) if type({name}) is list and {name} else {term}"
+            term = f"({first},) if type({name} := {at}) is list and {name} else {term}"
         if slot.fields is not None:
             struct, terms = self._object(slot, name, scope, numbers)
             scope[name.upper()] = struct
-            term = f"{terms} if type({name}) is {name.upper()} else {term}"
-        return struct | list[
-            item
-        ] | str | int | float | bool | None, f"type({name} := {at}), {term}"
+            term = f"{terms} if type({name} := {at}) is {name.upper()} else {term}"
+        return struct | list[item] | str | int | float | bool | None, term
 
     def slot_at(self, path: KeyPath) -> Slot:
         slot = self.root
         for step in path:
-            slot = self._fields(slot)[str(step)]
+            slot = (slot.fields or {})[str(step)]
+            if self.is_closed and not slot.is_seen:
+                raise KeyError(step)
         return slot
 
     def getter(self, *paths: KeyPath) -> Getter:
@@ -187,8 +191,10 @@ def _opener(attribute: str, annotation: Any) -> Callable[[Any], bool]:
 
     def open_(node: Any) -> bool:
         text = getattr(node, attribute)
-        if type(text) is not str or not text.startswith(("{", "[")):
+        if type(text) is not str or not text.startswith(_OPENING):
             return False
+        if text[0] not in "{[":
+            text = usage_events(text) or ""
         if sys.platform == "emscripten" and text.count("{") + text.count("[") > 500:
             raise RecursionError  # before the browser's stack can overflow
         setattr(node, attribute, decode(text))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from normalizer.formats.sources.registry import SOURCES
 
@@ -14,7 +15,7 @@ _COUNTS = [
         + _AS_A_KEY,
         rb"usage(?<!include_usage)" + _AS_A_KEY,
         *(rb"eval_count", rb"input_fresh", rb"chat\.completion", rb"starteddatetime"),
-        rb'"(?:output|completion|candidates|total)\\*"\s*:\s*\d',
+        rb'"(?:output|completion|candidates|total)\\*"\s*:\s*[\d,}.]',
     )
 ]
 
@@ -35,13 +36,26 @@ _COUNTS_OR_CONTEXT = [*_COUNTS, re.compile(rf'"(?:{_CONTEXT})[\\"]'.encode()).se
 
 def may_hold_counts(data: bytes, or_context: bool = True) -> bool:
     """False only where no search of this JSON could find a call, or what a later call needs."""
-    if 123 not in data and 40 not in data:  # { and (
+    start = data.find(b"{")
+    if 40 in data:  # a repr, in round brackets
+        start = 0
+    elif start < 0:
         return False
+    data = data[start:]
+    if len(data) < 600:  # without its digits, a short text has often been seen before
+        return _remembered(data.translate(None, b"0123456789"), or_context)
+    return _has_a_word(data, or_context)
+
+
+def _has_a_word(data: bytes, or_context: bool) -> bool:
     lower = data.lower()
     for search in _COUNTS_OR_CONTEXT if or_context else _COUNTS:  # noqa: SIM110 (any() is slower)
         if search(lower):
             return True
     return False
+
+
+_remembered = lru_cache(maxsize=4096)(_has_a_word)
 
 
 def may_hold_a_reply(data: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Whole processes, timed in turns so that a noisy moment hits every contender alike."""
 
 import compileall
+import os
 import subprocess
 import sys
 import time
@@ -16,14 +17,15 @@ def prepare():
     compileall.compile_dir(ROOT / "normalizer", quiet=1)
 
 
-def race(commands, rounds=5, **options):
+def race(commands, rounds=5, cpu=False, **options):
     """Each command's median seconds and its output. The first round only warms the caches."""
+    clock = (lambda: sum(os.times()[2:4])) if cpu else time.perf_counter
     times, outputs = {name: [] for name in commands}, {}
     for _ in range(rounds + 1):
         for name, command in commands.items():
-            start = time.perf_counter()
+            start = clock()
             done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
-            times[name].append(time.perf_counter() - start)
+            times[name].append(clock() - start)
             assert done.returncode in (0, 1), done.stderr
             outputs[name] = done.stdout
     seconds = {name: median(taken[1:]) for name, taken in times.items()}

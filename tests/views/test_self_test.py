@@ -1,10 +1,13 @@
+import threading
+
 import pytest
 
 from normalizer.counting import buckets, views
 from normalizer.counting.mistakes import MISTAKES
 from normalizer.counting.wrong_sums import OTHER_MISTAKES
 from normalizer.findings import CATALOGUE
-from normalizer.plans.plan import Plan
+from normalizer.ledger import scan
+from normalizer.plans.counters import Counter
 from normalizer.views.self_test.cases import SHOWN, TRIGGERS
 from normalizer.views.self_test.checks import CONTROL, checks, has_passed
 
@@ -45,13 +48,9 @@ def test_an_adapter_that_only_renames_turns_it_red(monkeypatch):
 
 
 def test_a_wrong_fast_path_turns_it_red(monkeypatch):
-    count = Plan.count
-
-    def millionfold(plan, line):
-        (fresh, *rest), usage = count(plan, line)
-        return (fresh * 1_000_000, *rest), usage
-
-    monkeypatch.setattr(Plan, "count", millionfold)
+    spelt = Counter._sum
+    monkeypatch.setattr(Counter, "_sum", lambda *given: f"({spelt(*given)}) * 1_000_000")
+    monkeypatch.setattr(scan, "_learnt", threading.local())
     assert [check.name for check in checks() if not check.is_as_planned] == [
         "A log, with each line twice"
     ]

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 
+from normalizer.errors import InputError
 from normalizer.formats.paths import Node, holds
 
 Meaning = Literal[
@@ -78,7 +79,8 @@ class Source(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     agent: str = ""  # the coding agent that writes it
     folders: tuple[str, ...] = ()  # where it lies by default, under the home
     # The objects that an object only carries, or None. Each is read as if it stood alone.
-    unpack: Callable[[Node], Iterable[Node] | None] | None = None
+    unpack: Callable[[Any], Iterable[Node] | None] | None = None
+    schema: Any = None  # the msgspec type that `unpack` takes, if that is not a dict
     carriers: tuple[str, ...] = ("",)  # the conditions of which one must hold for that
     # The project, from the first working folder of a session and the file's name.
     project_of: Callable[[str, str], str] | None = None
@@ -95,7 +97,12 @@ class Source(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     def carried(self, node: Node) -> Iterable[Node] | None:
         fits = self.unpack and any(holds(condition, node) for condition in self.carriers)
-        return self.unpack(node) if self.unpack and fits else None
+        if not (self.unpack and fits):
+            return None
+        try:
+            return self.unpack(convert(node, self.schema) if self.schema else node)
+        except ValidationError:
+            raise InputError(f"This is not laid out as it must be in {self.title}.") from None
 
 
 def under(path: str, **names: str) -> dict[str, str]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from normalizer.formats.paths import Node, at
+from msgspec import Struct
+
+from normalizer.formats.paths import Node
 from normalizer.formats.sources.source import Facts, Line, Source
 
 _TRACE, _SPAN = "traceId|trace_id|context/trace_id", "spanId|span_id|context/span_id|id"
@@ -17,44 +19,93 @@ SPAN: Facts = {
 # A failed call is not billed.
 SUCCEEDED = "!status/code=2|STATUS_CODE_ERROR !status/status_code=ERROR"
 UNCOUNTED = "The span of a call to a model has no counts, so the call is missing from the totals."
-_OF_A_SPAN = ("traceId", "spanId", "parentSpanId", "name", "status", "startTimeUnixNano")
 
 
-def _entries(node: Any, key: str) -> list[Node]:
-    value = at(node, (key,))
-    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+class _Value(Struct, rename="camel", gc=False):
+    string_value: Any = None
+    int_value: Any = None  # long numbers are strings
+    double_value: Any = None
+    bool_value: Any = None
 
 
-def _attributes(node: Any) -> Node:
-    """OTLP lists them as `{key, value: {intValue}}`, with long numbers as strings."""
+class _Attribute(Struct, gc=False):
+    key: str = ""
+    value: _Value | None = None
+
+
+class _Item(Struct, rename="camel", gc=False):
+    """A span, a log record or a resource."""
+
+    attributes: list[_Attribute] | None = None
+    trace_id: Any = None
+    span_id: Any = None
+    parent_span_id: Any = None
+    name: Any = None
+    status: Any = None
+    start_time_unix_nano: Any = None
+    time_unix_nano: Any = None
+    observed_time_unix_nano: Any = None
+    body: _Value | str | None = None
+
+
+class _Scope(Struct, rename="camel"):
+    spans: list[_Item] = []
+    log_records: list[_Item] = []
+
+
+class _Export(_Item, rename="camel"):
+    resource_spans: "list[_Export]" = []
+    resource_logs: "list[_Export]" = []
+    resource: _Item | None = None
+    scope_spans: list[_Scope] = []
+    scope_logs: list[_Scope] = []
+
+
+def _attributes(item: _Item | None) -> Node:
     found = {}
-    for entry in _entries(node, "attributes"):
-        if isinstance(boxed := entry.get("value"), dict):
-            key, value = str(entry.get("key")), next(iter(boxed.values()), None)
-            if "token" in key and type(value) is str and value.isdecimal() and not value[19:]:
+    for attribute in (item and item.attributes) or ():
+        if boxed := attribute.value:
+            key, value = attribute.key, boxed.string_value
+            if value is None and (value := boxed.int_value) is None:
+                value = boxed.bool_value if boxed.double_value is None else boxed.double_value
+            elif "token" in key and type(value) is str and value.isdecimal() and not value[19:]:
                 value = int(value)
             found[key] = value
     return found
 
 
-def _span(span: Node) -> Node:
-    return {key: span[key] for key in _OF_A_SPAN if key in span} | {"attributes": _attributes(span)}
+def _span(span: _Item, resource: Node) -> Node:
+    return {
+        "traceId": span.trace_id,
+        "spanId": span.span_id,
+        "parentSpanId": span.parent_span_id,
+        "name": span.name,
+        "status": span.status,
+        "startTimeUnixNano": span.start_time_unix_nano,
+        "attributes": _attributes(span),
+        "resource": resource,
+    }
 
 
-def _exported(node: Node) -> Iterator[Node]:
-    if "spanId" in node:
-        yield _span(node)
-    for group in (node, *_entries(node, "resourceSpans"), *_entries(node, "resourceLogs")):
-        about = {"resource": _attributes(group.get("resource"))}
-        for scope in _entries(group, "scopeSpans"):
-            yield from (_span(span) | about for span in _entries(scope, "spans"))
-        for scope in _entries(group, "scopeLogs"):
-            # Several records share one span, so its id says nothing of them.
-            for record in _entries(scope, "logRecords"):
-                times = (record.get(key) for key in ("timeUnixNano", "observedTimeUnixNano"))
-                time = next((time for time in times if time and time != "0"), None)
-                body = {"body": at(record, ("body", "stringValue"))}
-                yield {"timeUnixNano": time, "attributes": _attributes(record)} | body | about
+def _record(record: _Item, resource: Node) -> Node:
+    """Several records share one span, so its id says nothing of them."""
+    times = record.time_unix_nano, record.observed_time_unix_nano
+    return {
+        "timeUnixNano": next((time for time in times if time and time != "0"), None),
+        "attributes": _attributes(record),
+        "body": getattr(record.body, "string_value", record.body),
+        "resource": resource,
+    }
+
+
+def _exported(export: _Export) -> list[Node]:
+    found = [_span(export, {})] if export.span_id else []
+    for group in (export, *export.resource_spans, *export.resource_logs):
+        resource = _attributes(group.resource)
+        for scope in (*group.scope_spans, *group.scope_logs):
+            found += [_span(span, resource) for span in scope.spans]
+            found += [_record(record, resource) for record in scope.log_records]
+    return found
 
 
 OTLP = Source(
@@ -63,6 +114,7 @@ OTLP = Source(
     checked="opentelemetry-proto 1.46",
     signs=("resourceSpans", "resourceLogs", "scopeSpans", "spanId attributes/0/key"),
     unpack=_exported,
+    schema=_Export,
 )
 
 
