@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -14,16 +13,22 @@ import msgspec
 from normalizer.calls.shapes import shape_of
 from normalizer.counting.gather import is_token_field
 from normalizer.errors import InputError
+from normalizer.findings import Finding
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.wrappers import ENCODED_KEYS, fold
 from normalizer.reading.batches import Batch, NotALogError, line_batches
 from normalizer.reading.files import Chunks, Span
 from normalizer.reading.sheets import NoHeaderError, Row, Sheet, decode, read_sheet
 from normalizer.reading.spellings import read_moment, read_moments, read_numbers
+from normalizer.reading.sums import Summand, Sums, find_sums, wording
 from normalizer.stored import MARK
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.]")
-_TOTAL = re.compile(r"(^|\s)((sub)?totals?|sum):?$", re.IGNORECASE)
+_FIGURE = re.compile(r"[\d\s.,$€£%]*")
+_TOTAL = Finding("total-row", "note", "It is the sum of other rows, and is left out.")
+_NO_TOTAL = Finding(
+    "not-a-total", "warning", "It says total, but is not the sum of other rows, so it is counted."
+)
 _WORDS_FOR_COUNTS = ("input", "output", "total", "cached", "thoughts", "tool", "eval_count")
 
 
@@ -84,7 +89,7 @@ def _batches(open_sheet: Callable[[], Sheet]) -> Iterator[Batch]:
         or c.startswith(("input_", "output_"))
     }
     facts = {str(path[0]) for paths in stated.values() for path in paths if len(path) == 1}
-    sums: Counter[str] = Counter()
+    is_total = _total_test(open_sheet, sorted(counts), facts)
     witness: list[tuple[int, str]] | None = None
     while rows := list(islice(sheet.rows, 1_000)):
         lines: list[int] = []
@@ -92,7 +97,7 @@ def _batches(open_sheet: Callable[[], Sheet]) -> Iterator[Batch]:
         for row in rows:
             if row.fault:
                 batch.faults.append((row.line, f"In the table, {row.fault}."))
-            elif _is_total(row, counts, facts, sums):
+            elif is_total(row, batch):
                 batch.texts.append(b"{}")
                 lines.append(row.line)
             else:
@@ -105,16 +110,38 @@ def _batches(open_sheet: Callable[[], Sheet]) -> Iterator[Batch]:
         yield batch
 
 
-def _is_total(row: Row, counts: set[str], facts: set[str], sums: Counter[str]) -> bool:
-    """A spreadsheet's own sum of the rows above it. `sums` keeps those rows' totals."""
-    numbers = {c: n for c in counts if isinstance(n := _count(row.cells[c] or "0"), int)}
-    labels = [row.cells[column] for column in facts if row.cells[column]]
-    if all(map(_TOTAL.search, labels)):
-        is_labelled = any(_TOTAL.search(text) for text in row.cells.values())
-        if is_labelled or (facts and any(sums.values()) and Counter(numbers) == sums):
-            return True
-    sums.update(numbers)
-    return False
+def _total_test(
+    open_sheet: Callable[[], Sheet], counts: list[str], facts: set[str]
+) -> Callable[[Row, Batch], bool]:
+    """Tells a spreadsheet's own sums. The file is read again only if some row may be one."""
+    others = [column for column in open_sheet().columns if column not in counts]
+    has_labels = False
+
+    def labels(row: Row) -> list[str]:
+        cells = row.cells  # a total may add up a cost or a duration too
+        return [cells[c] for c in others if c in facts or not _FIGURE.fullmatch(cells[c])]
+
+    def summand(row: Row) -> Summand:
+        figures = (_count(row.cells[column]) if row.cells[column] else None for column in counts)
+        return Summand(row.line, labels(row), [n if isinstance(n, int) else None for n in figures])
+
+    @cache
+    def sums() -> Sums:
+        return find_sums(
+            lambda: (summand(row) for row in open_sheet() if not row.fault), [0] * len(counts)
+        )
+
+    def is_total(row: Row, batch: Batch) -> bool:
+        nonlocal has_labels
+        own = labels(row)
+        has_labels = has_labels or any(own)
+        if not counts or not has_labels or wording(own) is None:
+            return False
+        for lines, note in ((sums().totals, _TOTAL), (sums().doubtful, _NO_TOTAL)):
+            batch.notes += [(row.line, note)] * (row.line in lines)
+        return row.line in sums().totals
+
+    return is_total
 
 
 def _witness(sheet: Sheet, column: str) -> list[tuple[int, str]]:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from normalizer.errors import InputError
+from normalizer.findings import Finding
 from normalizer.reading.databases import SQLITE, objects_in
 from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
 from normalizer.reading.lines import NOT_JSON, without_prefix
@@ -33,6 +34,7 @@ class Batch(Struct):
     texts: list[bytes]
     lines: Sequence[int]  # where each text starts
     faults: list[tuple[int, str]] = []  # the lines at which an entry could not be made out, and why
+    notes: list[tuple[int, Finding]] = []  # what else to say of a line
 
 
 # Reads a table, or returns None if the text is not one.
