@@ -27,6 +27,12 @@ class Options(Struct, frozen=True):
     by: Sequence[str] = ()
     rates: Rates | None = None
     period: Period = Period()
+    names: Sequence[Sequence[str]] = ()  # each log's paths, as the user gave them
+
+    @property
+    def inputs(self) -> dict[str, Sequence[str]]:
+        logs = dict(zip(("log", "later_log"), self.names, strict=False))
+        return logs | {"rates": [self.rates.name] if self.rates else []}
 
 
 def read_log(
@@ -107,18 +113,25 @@ def reconcile(log: Log, statement: Statement, options: Options) -> Result:
         return logs[0]
 
     found = hold(tally, log.kinds, statement, options.rates, options.period)
-    return reconcile_result(found, logs, options.rates, options.period)
+    return reconcile_result(
+        found, logs, options.period, options.inputs | {"statement": statement.names}
+    )
 
 
 def compare(logs: list[Log], split: date | None, options: Options) -> Result:
+    from normalizer.labels import totals_by_label
     from normalizer.views.bills import compare_result
 
     totals = [totals_of(log, options) for log in logs]
-    return compare_result(totals, split, list(options.by), options.rates, options.period)
+    by, rates, period = list(options.by), options.rates, options.period
+    by_tag = {} if by else totals_by_label(logs, [grain(rates, period, log.kinds) for log in logs])
+    return compare_result(totals, by_tag, split, by, rates, period, options.inputs)
 
 
 def allocate(log: Log, amount: str, basis: Basis, options: Options) -> Result:
     from normalizer.views.bills import allocate_result
 
     totals = totals_of(log, options)
-    return allocate_result(totals, amount, list(options.by), basis, options.rates, options.period)
+    return allocate_result(
+        totals, amount, list(options.by), basis, options.rates, options.period, options.inputs
+    )

@@ -18,7 +18,7 @@ RUNS = {
     "records": (["month/log.jsonl"], '"llm_usage_record":1'),
     "rates": (["month/log.jsonl"], "gpt-example"),
     "report": ([*LOG, "--jobs", "2", "--zone", "Asia/Tokyo", "--format", "html"], "$311.71"),
-    "reconcile": ([*LOG, "--statement", "month/statement.csv"], "cache counted twice"),
+    "reconcile": ([*LOG, "--statement", "month/statement.csv"], "The log is probably wrong"),
     "compare": ([*LOG, "--split", "16 Sep 2026"], "Cost rose by $97.98"),
     "allocate": ([*LOG, "--amount", "10", "--by", "team"], "$10.00"),
     "stand-in": (["--help"], "made-up LLM replies"),

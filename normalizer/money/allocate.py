@@ -31,7 +31,7 @@ class Allocation(Struct):
     basis: Basis
     amount: Decimal
     weight: Decimal
-    currency: str | None  # of the rates, if there are any
+    currency: str | None  # the amount's own, or else that of the rates
     rows: list[Portion]
     policy: str
     warnings: list[str]
@@ -44,6 +44,7 @@ def allocate(
     basis: Basis,
     rates: Rates | None,
     period: Period,
+    currency: str | None = None,
 ) -> Allocation:
     """Portions in whole cents that add up to `amount`. A negative amount is a credit."""
     cents = amount.scaleb(2, EXACT)
@@ -61,13 +62,14 @@ def allocate(
         Portion(row.keys, weight, weight / whole, Decimal(portion).scaleb(-2, EXACT))
         for row, weight, portion in zip(usage.rows, weights, portions, strict=True)
     ]
+    currency = currency or usage.currency
     policy = (
-        f"{format_money(amount, usage.currency)} is shared by {listed(by) or 'the whole log'} in "
+        f"{format_money(amount, currency)} is shared by {listed(by) or 'the whole log'} in "
         f"proportion to {_WORDS[basis]}{_in_range(period)}; each share is cut to whole cents, and "
         "the cents left over go to the largest remainders, or in a tie to the group listed first."
     )
     warnings = _warnings(usage, basis)
-    return Allocation(tuple(by), basis, amount, whole, usage.currency, rows, policy, warnings)
+    return Allocation(tuple(by), basis, amount, whole, currency, rows, policy, warnings)
 
 
 def _weight(row: Group, basis: Basis) -> Decimal:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from msgspec import Struct
@@ -12,9 +12,9 @@ from normalizer.errors import InputError
 from normalizer.findings import counted
 from normalizer.ledger.totals import Cell, Totals
 from normalizer.money.amounts import format_money, listed, signed
-from normalizer.money.effects import EFFECTS, Segment, cost, split_change
-from normalizer.money.period import Period, group_key, select
-from normalizer.money.pricing import share_prices
+from normalizer.money.effects import EFFECTS, VOLUME, Segment, cost, split_change
+from normalizer.money.period import KEYS, Period, group_key, select
+from normalizer.money.pricing import ZERO, share_prices
 from normalizer.money.rates import STANDARD, Rates
 from normalizer.money.report import Keys, group_keys
 
@@ -33,6 +33,7 @@ _PHRASES = dict(
         strict=True,
     )
 )
+_A_CENT = Decimal("0.01")
 
 
 class Effect(Struct):
@@ -66,6 +67,47 @@ class _Side(Struct):
     notes: set[str] = set()
 
 
+class _Story(Struct):
+    """The overall effects, and each named group's part of them."""
+
+    effects: list[Effect]
+    currency: str | None
+    groups: dict[str, dict[str, Decimal]] = {}
+    is_a_move: bool = False  # the groups' volumes changed by more than the whole's
+
+    @property
+    def ranked(self) -> list[Effect]:
+        return sorted((e for e in self.effects if e.amount), key=lambda effect: -abs(effect.amount))
+
+    @property
+    def reason(self) -> str:
+        """The largest effect that goes the way of the whole change."""
+        change = sum(effect.amount for effect in self.effects)
+        driver = next((e for e in self.ranked if e.amount * change >= 0), None)
+        return self.phrase(driver) if driver else "none"
+
+    def phrase(self, effect: Effect) -> str:
+        words, amount = (
+            _PHRASES[effect.name][effect.amount < 0],
+            signed(effect.amount, self.currency),
+        )
+        if self.is_a_move and effect.name == VOLUME:
+            words = "a move of requests between groups"
+        if not self.groups:
+            return f"{words} ({amount})"
+        lead = max(self.groups, key=lambda name: self.groups[name][effect.name] * effect.amount)
+        part = signed(self.groups[lead][effect.name], self.currency)
+        if part == amount:
+            return f"{words} in {lead} ({amount})"
+        return f"{words} ({amount}), led by {lead} ({part})"
+
+    def differs_from(self, other: "_Story") -> bool:
+        """Whether some effect moves by more than a fifth of the largest."""
+        both = list(zip(self.effects, other.effects, strict=True))
+        moved = max(abs(one.amount - two.amount) for one, two in both)
+        return 5 * moved > max(_A_CENT, *(abs(effect.amount) for pair in both for effect in pair))
+
+
 def split(cells: Sequence[Cell], day: dt.date, period: Period) -> tuple[list[Cell], list[Cell]]:
     """The cells before the day, and those from it on."""
     if undated := sum(cell.requests for cell in cells if period.day(cell) is None):
@@ -78,7 +120,7 @@ def split(cells: Sequence[Cell], day: dt.date, period: Period) -> tuple[list[Cel
         sides[(period.day(cell) or day) >= day].append(cell)
     for side, words in zip(sides, ("before", "on or after"), strict=True):
         if not side:
-            span = _span(sides[0] + sides[1], period)
+            span = days_of(sides[0] + sides[1], period)
             runs = f" The requests run from {span[0]} to {span[1]}." if span else ""
             raise InputError(f"There is no request {words} {day}, so nothing to compare.{runs}")
     return sides
@@ -90,7 +132,9 @@ def compare(
     rates: Rates | None,
     by: Sequence[str],
     period: Period,
+    by_tag: Mapping[str, Sequence[Sequence[Cell]]] | None = None,
 ) -> Comparison:
+    """`by_tag` has both sides again, kept apart by each tag that may tell another story."""
     if rates is None:
         raise InputError("Comparing costs needs rates.")
     known = group_keys(Totals([*before, *after]))
@@ -109,8 +153,7 @@ def compare(
             warnings.append(f"The side {word} leaves out {unpriced}, which also skews the volume.")
     if undated := sum(cell.requests for s in selections for cell in s.undated):
         warnings.append(f"The date range leaves out {counted(undated, 'request')} without a time.")
-    total = _change((), old, new)
-    spans = [_span(selection.inside, period) for selection in selections]
+    spans = [days_of(selection.inside, period) for selection in selections]
     lengths = [(span[1] - span[0]).days + 1 for span in spans if span]
     uneven = lengths if len(set(lengths)) == 2 else None
     if uneven:
@@ -124,7 +167,27 @@ def compare(
         old_rows.keys() | new_rows.keys(), key=lambda keys: [(k is None, k) for k in keys]
     )
     rows = [_change(key, old_rows[key], new_rows[key]) for key in keys]
-    headline = _headline(total, cost(old.segments), cost(new.segments), uneven, rates.currency)
+    total = _change((), old, new)
+    story = _Story(total.effects, rates.currency)
+    if by:
+        pooled, story = story, _story(by, old_rows, new_rows, rates.currency)
+        total.effects = story.effects
+        if any(key in KEYS for key in by) and story.differs_from(pooled):
+            overall, summed = (one.effects[EFFECTS.index(VOLUME)].amount for one in (pooled, story))
+            story.is_a_move = abs(summed - overall) > abs(overall)
+            warnings.append(
+                f"By {listed(by)}, traffic that moves between groups counts as request volume. "
+                f"Without groups, the main reason is {pooled.reason}."
+            )
+    headline = _headline(total, story, uneven)
+    if others := _other_stories(by_tag or {}, story, rates, period):
+        tag, other = others[0]
+        headline += f" By {tag}, the main reason is {other.reason}."
+        warnings += (
+            f"Averages over the whole log hide a change in the mix of groups. Group by {tag} to "
+            f"see it: the main reason is then {other.reason}."
+            for tag, other in others
+        )
     warnings += sorted(old.notes | new.notes)
     return Comparison(headline, tuple(by), total, rows, rates.currency, warnings)
 
@@ -158,6 +221,43 @@ def _groups(
     return whole, rows
 
 
+def _story(
+    by: Sequence[str], old: dict[Keys, _Side], new: dict[Keys, _Side], currency: str | None
+) -> _Story:
+    """With groups, each overall effect is the sum of theirs."""
+
+    def name(keys: Keys) -> str:
+        named = zip(by, keys, strict=True)
+        return ", ".join(
+            f"{key} {value}" if value else f"requests with no {key}" for key, value in named
+        )
+
+    every = sorted(old.keys() | new.keys(), key=str)
+    split = {keys: split_change(old[keys].segments, new[keys].segments) for keys in every}
+    effects = [Effect(e, sum((group[e] for group in split.values()), ZERO)) for e in EFFECTS]
+    return _Story(effects, currency, {name(keys): group for keys, group in split.items()})
+
+
+def _other_stories(
+    by_tag: Mapping[str, Sequence[Sequence[Cell]]], pooled: _Story, rates: Rates, period: Period
+) -> list[tuple[str, _Story]]:
+    found = []
+    for tag, sides in by_tag.items():
+        old, new = (
+            _groups(select(cells, period).inside, [tag], rates, period)[1] for cells in sides
+        )
+        # A tag whose values do not last, such as a session, would make every change one of volume.
+        lasting = old.keys() & new.keys()
+        if any(2 * _cost(side[k] for k in lasting) >= _cost(side.values()) for side in (old, new)):
+            story = _story([tag], old, new, rates.currency)
+            found += [(tag, story)] * story.differs_from(pooled)
+    return found
+
+
+def _cost(groups: Iterable[_Side]) -> Decimal:
+    return sum((cost(group.segments) for group in groups), ZERO)
+
+
 def _change(keys: Keys, old: _Side, new: _Side) -> Change:
     before, after = (
         None if g.unpriced and not g.segments else cost(g.segments) for g in (old, new)
@@ -168,29 +268,25 @@ def _change(keys: Keys, old: _Side, new: _Side) -> Change:
     return Change(keys, before, after, named, requests[0], requests[1], old.unpriced + new.unpriced)
 
 
-def _span(cells: list[Cell], period: Period) -> tuple[dt.date, dt.date] | None:
-    days = {day for cell in cells if (day := period.day(cell))}
+def days_of(cells: Iterable[Cell], period: Period) -> tuple[dt.date, dt.date] | None:
+    """The first and the last day with a request, within the range."""
+    days = {day for cell in select(cells, period).inside if (day := period.day(cell))}
     return (min(days), max(days)) if days else None
 
 
-def _headline(
-    total: Change, before: Decimal, after: Decimal, days: list[int] | None, currency: str | None
-) -> str:
-    def phrase(effect: Effect) -> str:
-        return f"{_PHRASES[effect.name][effect.amount < 0]} ({signed(effect.amount, currency)})"
-
+def _headline(total: Change, story: _Story, days: list[int] | None) -> str:
+    before, after, currency = total.before or ZERO, total.after or ZERO, story.currency
     change = after - before
     old, new = (format_money(amount, currency) for amount in (before, after))
     if days:
         old, new = f"{old} in {counted(days[0], 'day')}", f"{new} in {counted(days[1], 'day')}"
-    ranked = sorted((e for e in total.effects if e.amount), key=lambda effect: -abs(effect.amount))
+    ranked, phrase = story.ranked, story.phrase
     if change:
         percent = f" ({abs(change) / before:,.1%})" if before else ""
         sentence = (
             f"Cost {'rose' if change > 0 else 'fell'} by {format_money(abs(change), currency)}"
         )
-        driver = next(effect for effect in ranked if effect.amount * change > 0)
-        sentence += f"{percent}, from {old} to {new}, mainly because of {phrase(driver)}"
+        sentence += f"{percent}, from {old} to {new}, mainly because of {story.reason}"
         against = [effect for effect in ranked if effect.amount * change < 0]
         if against and abs(against[0].amount) * 10 >= abs(change):
             sentence += f", partly offset by {phrase(against[0])}"

@@ -16,6 +16,7 @@ from normalizer.errors import InputError
 
 T = TypeVar("T")
 Written = Iterable[tuple[int, str]]
+DAY_ORDERS = ("day first", "month first")
 
 _MARK = re.compile(r"(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩]|(?<![A-Z])[A-Z]{3}(?![A-Z])", re.I)
 _SIGNS = {"US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "R$": "BRL", "S$": "SGD"}
@@ -37,6 +38,10 @@ _SHAPES = {
 }
 _LONGEST = 80  # characters in a number or a date
 _LARGEST = Decimal("1e30")
+
+
+class AmbiguousError(InputError):
+    """A value has two readings, and nothing beside it chooses one."""
 
 
 class Moment(Struct, frozen=True):
@@ -76,12 +81,27 @@ def read_number(text: str) -> Decimal:
     return read_numbers([(0, text or " ")], "")[text]
 
 
-def read_moments(values: Written, name: str) -> dict[str, Moment]:
+def read_amount(text: str, usual: str | None = None) -> tuple[Decimal, str | None]:
+    """An amount in whole cents and its currency, which is `usual` unless the text names another."""
+    mark = currency_mark(text)
+    currency = usual if not mark or usual in _SHARED_SIGNS.get(mark, ()) else None
+    currency = currency or read_currency([(0, mark)], "")
+    try:
+        return read_number(text), currency
+    except AmbiguousError:
+        # Cents have two places, so the three in 1,000 are thousands. Only euros are written 1.000.
+        if "," not in text and currency != "EUR":
+            raise
+        return read_numbers([(0, text)], "", whole=True)[text], currency
+
+
+def read_moments(values: Written, name: str, order: str | None = None) -> dict[str, Moment]:
+    """`order` is one of DAY_ORDERS, for when no date shows it."""
     return _settle(
         values,
         name,
         _moment_readings,
-        lambda text: "day first" if re.match(r"\d+\.", text) else None,
+        lambda text: "day first" if re.match(r"\d+\.", text) else order,
         "Write dates as YYYY-MM-DD",
     )
 
@@ -145,7 +165,7 @@ def _settle(
                 str(option.start.date() if isinstance(option, Moment) else option)
                 for option in options.values()
             )
-            raise InputError(f"{place} is ambiguous: it could be {either}. {fix}.")
+            raise AmbiguousError(f"{place} is ambiguous: it could be {either}. {fix}.")
     return settled
 
 
@@ -174,7 +194,7 @@ def _number_readings(text: str) -> dict[str, Decimal]:
 
 def _moment_readings(text: str) -> dict[str, Moment]:
     """What the text means with the day first and with the month first."""
-    spellings = dict.fromkeys(("day first", "month first"), text)
+    spellings = dict.fromkeys(DAY_ORDERS, text)
     if parts := re.fullmatch(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)", text):
         one, _, two, year, rest = parts.groups()
         year = f"20{year}" if len(year) == 2 else year

@@ -1,5 +1,6 @@
 """A reconciliation, a comparison and an allocation, for people and for programs."""
 
+from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -8,25 +9,21 @@ from msgspec.structs import asdict
 
 from normalizer.counts import LABELS
 from normalizer.findings import counted
-from normalizer.ledger.totals import Totals
+from normalizer.ledger.totals import Cell, Totals
 from normalizer.money.allocate import Basis, allocate
 from normalizer.money.amounts import format_money, signed
-from normalizer.money.compare import Change, compare, split
+from normalizer.money.compare import Change, compare, days_of, split
 from normalizer.money.effects import EFFECTS
 from normalizer.money.period import Period
 from normalizer.money.rates import Rates
+from normalizer.money.reconcile.blame import SUSPECTS
 from normalizer.money.reconcile.result import Balance, Cause, CheckedRow, Reconciliation
 from normalizer.money.reconcile.verdict import show
-from normalizer.reading.spellings import read_number
+from normalizer.reading.spellings import read_amount
 from normalizer.views.charts import waterfall
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
 from normalizer.views.report import is_sound, key_cells, log_notices, scope
-
-_SIDES = {
-    "statement": "On the statement's side",
-    "log": "On the log's side",
-    "neither": "No one's mistake",
-}
+from normalizer.views.saved import About, Inputs, keyed, stamped
 
 
 def _alerts(warnings: list[str], logs: list[Totals]) -> list[Notice]:
@@ -39,15 +36,15 @@ def _findings(logs: list[Totals]) -> dict[str, Any]:
 
 
 def reconcile_result(
-    found: Reconciliation, logs: list[Totals], rates: Rates | None, period: Period
+    found: Reconciliation, logs: list[Totals], period: Period, inputs: Inputs
 ) -> Result:
-    alerts = _alerts(found.warnings, logs)
+    alerts = _alerts(found.warnings, logs) + [Notice("note", note) for note in found.notes]
     total, currency = found.total, found.currency
 
     def document() -> Document:
         blocks: list[Block] = [Notices("", alerts)]
         if total.unit == "money" and total.causes and total.ours is not None:
-            steps = [(f"{cause.name}: {cause.scope}", cause.amount) for cause in total.causes]
+            steps = [(f"{c.name.partition(':')[0]}: {c.scope}", c.amount) for c in total.causes]
             rest = "Unexplained" if total.unexplained_rows else "Rounding"
             steps.append((rest, total.unexplained or Decimal(0)))
             blocks.append(waterfall(("The log", total.ours), steps, "The statement", currency))
@@ -67,11 +64,10 @@ def reconcile_result(
         ]
         blocks += [Notices("Causes", causes), Notices("In the log, but not compared", outside)]
         blocks += [] if total.ours is None else _differing(found)
-        span = f"Compared from {found.first_day} to {found.last_day}."
         return Document(
             "The log against the statement",
             found.verdict,
-            [span, *scope(period)],
+            [*filter(None, [found.advice]), *scope(period)],
             blocks,
             found.agrees,
         )
@@ -81,17 +77,24 @@ def reconcile_result(
 
     sound = found.agrees and all(map(is_sound, logs))
     verdict = Notice("note" if found.agrees else "warning", found.verdict)
-    return Result(
+    result = Result(
         document, lambda: asdict(found) | _findings(logs), sheet, sound, [*alerts, verdict]
     )
+    sums = {key: getattr(total, key) for key in ("unit", "ours", "theirs", "gap", "unexplained")}
+    days = found.first_day, found.last_day
+    about = About(found.verdict, sums | {"agrees": found.agrees}, days, period, currency, inputs)
+    return stamped(result, about)
 
 
 def _cause(cause: Cause, balance: Balance, currency: str | None) -> Notice:
     amount = show(balance.unit, currency, cause.amount)
     equally = f" These fit equally well: {', '.join(cause.also_fits)}." if cause.also_fits else ""
+    suspect = SUSPECTS[cause.probably_wrong]
+    if cause.only_fits:
+        suspect = f"This fits, but too few rows show it to be sure. If so, {suspect.lower()}"
     return Notice(
         "note",
-        f"{cause.name}, for {cause.scope}: {amount}. {_SIDES[cause.side]}.",
+        f"{cause.name}, for {cause.scope}: {amount}. {suspect}.",
         [cause.arithmetic],
         cause.fix + equally,
     )
@@ -122,11 +125,21 @@ def _differing(found: Reconciliation) -> list[Table]:
 
 
 def compare_result(
-    logs: list[Totals], day: date | None, by: list[str], rates: Rates | None, period: Period
+    logs: list[Totals],
+    by_tag: Mapping[str, list[Totals]],
+    day: date | None,
+    by: list[str],
+    rates: Rates | None,
+    period: Period,
+    inputs: Inputs,
 ) -> Result:
-    """One log across `day`, or else two logs."""
-    before, after = split(logs[0].cells, day, period) if day else (log.cells for log in logs)
-    found = compare(before, after, rates, by, period)
+    """One log across `day`, or else two logs. `by_tag` has the same logs, kept apart by a tag."""
+
+    def sides(logs: list[Totals]) -> list[list[Cell]]:
+        return [*split(logs[0].cells, day, period)] if day else [log.cells for log in logs]
+
+    before, after = sides(logs)
+    found = compare(before, after, rates, by, period, {t: sides(by_tag[t]) for t in by_tag})
     alerts = _alerts(found.warnings, logs)
     total, currency = found.total, found.currency
     names = {name: name.capitalize() for name in EFFECTS}
@@ -149,9 +162,7 @@ def compare_result(
         if found.by:
             columns = [*found.by, "Before", *names.values(), "After"]
             rows = [key_cells(row.keys) + cells(row) for row in found.rows]
-            caption = (
-                "Each row is split by itself, so a column need not add up to the overall effect."
-            )
+            caption = "Each row is split by itself, and the overall effects are the rows' sums."
             blocks.append(
                 Table("", columns, rows, range(len(found.by), len(columns)), caption=caption)
             )
@@ -163,36 +174,57 @@ def compare_result(
         )
 
     def fields(change: Change) -> dict[str, Any]:
-        keys = dict(zip(found.by, change.keys, strict=False))
-        return keys | {name: value for name, value in asdict(change).items() if name != "keys"}
+        return {name: value for name, value in asdict(change).items() if name != "keys"}
 
     def data() -> dict[str, Any]:
-        rows = {"rows": [*map(fields, found.rows)], "total": fields(total)}
-        return asdict(found) | rows | _findings(logs)
+        rows = [keyed(found.by, row.keys, fields(row)) for row in found.rows]
+        return asdict(found) | {"rows": rows, "total": fields(total)} | _findings(logs)
 
     def sheet() -> list[dict[str, SheetValue]]:
         rows = []
         for change in found.rows or [total]:
             row = fields(change)
             effects = {effect.name: effect.amount for effect in row.pop("effects")}
-            rows.append(row | {name: effects.get(name) for name in EFFECTS})
+            row |= {name: effects.get(name) for name in EFFECTS}
+            rows.append(keyed(found.by, change.keys, row))
         return rows
 
-    return Result(document, data, sheet, all(map(is_sound, logs)), alerts)
+    later = days_of(after, period)
+    sums: dict[str, SheetValue] = {"before": total.before, "after": total.after}
+    about = About(
+        found.headline,
+        sums,
+        days_of([*before, *after], period),
+        period,
+        currency,
+        inputs,
+        {"later_first_day": str(day or later[0]) if later else None},
+    )
+    return stamped(Result(document, data, sheet, all(map(is_sound, logs)), alerts), about)
 
 
 def allocate_result(
-    totals: Totals, amount: str, by: list[str], basis: Basis, rates: Rates | None, period: Period
+    totals: Totals,
+    amount: str,
+    by: list[str],
+    basis: Basis,
+    rates: Rates | None,
+    period: Period,
+    inputs: Inputs,
 ) -> Result:
-    logs = [totals]
-    found = allocate(totals.cells, read_number(amount), by, basis, rates, period)
+    logs, priced_in = [totals], rates.currency if rates else None
+    number, currency = read_amount(amount, priced_in)
+    found = allocate(totals.cells, number, by, basis, rates, period, currency)
+    headline = (
+        f"{format_money(number, currency)}, shared among {counted(len(found.rows), 'group')}."
+    )
     alerts = _alerts(found.warnings, logs)
 
     def money(amount: Decimal) -> str:
         return format_money(amount, found.currency)
 
     def weight(amount: Decimal) -> str:
-        return money(amount) if found.basis == "cost" else f"{amount:,}"
+        return format_money(amount, priced_in) if found.basis == "cost" else f"{amount:,}"
 
     def document() -> Document:
         columns = [*found.by, found.basis.title(), "Share", "Amount"]
@@ -203,7 +235,6 @@ def allocate_result(
         keys = len(found.by)
         footer = ["Total", *[""] * (keys - 1), weight(found.weight), "100.00%", money(found.amount)]
         table = Table("", columns, rows, range(keys, len(columns)), footer)
-        headline = f"{money(found.amount)}, shared among {counted(len(rows), 'group')}."
         return Document(
             "A fixed cost, shared out",
             headline,
@@ -211,18 +242,21 @@ def allocate_result(
             [Notices("", alerts), table],
         )
 
-    def rows() -> list[dict[str, SheetValue]]:
+    def rows(**more: str) -> list[dict[str, SheetValue]]:
         return [
-            dict(zip(found.by, row.keys, strict=True))
-            | {"weight": row.weight, "share": row.share, "amount": row.amount}
+            keyed(
+                found.by,
+                row.keys,
+                {"weight": row.weight, "share": row.share, "amount": row.amount, **more},
+            )
             for row in found.rows
         ]
 
+    total = {"weight": found.weight, "amount": found.amount}
+
     def data() -> dict[str, Any]:
-        total = {"weight": found.weight, "amount": found.amount}
         return asdict(found) | {"rows": rows(), "total": total} | _findings(logs)
 
-    def sheet() -> list[dict[str, SheetValue]]:
-        return [row | {"policy": found.policy} for row in rows()]
-
-    return Result(document, data, sheet, all(map(is_sound, logs)), alerts)
+    result = Result(document, data, lambda: rows(policy=found.policy), is_sound(totals), alerts)
+    days = days_of(totals.cells, period)
+    return stamped(result, About(headline, total, days, period, currency, inputs))

@@ -1,4 +1,8 @@
-"""A month with a migration: a synthetic log, invented rates, and a statement with a planted gap."""
+"""A month with a migration: a synthetic log, invented rates, and the bill that is right.
+
+The search team moves to a model whose cache it keeps for an hour. Its logger saves only the flat
+count of cache writes, so the log prices them at the five-minute rate and falls short of the bill.
+"""
 
 import json
 from collections import defaultdict
@@ -10,12 +14,13 @@ from typing import Any
 SPLIT = "2026-09-16"
 LOG, RATES, STATEMENT = "log.jsonl", "invented-rates.csv", "statement.csv"
 
-# Per million tokens: input, cache read, cache write, output.
+# Per million tokens: input, cache read, cache write, cache write for an hour, output.
 _RATES = {
-    "gpt-example": ("2.00", "0.20", "2.50", "12.00"),
-    "claude-example": ("3.00", "0.30", "3.75", "15.00"),
-    "gemini-example": ("0.50", "0.05", "", "3.00"),
+    "gpt-example": ("2.00", "0.20", "2.50", "", "12.00"),
+    "claude-example": ("3.00", "0.30", "3.75", "6.00", "15.00"),
+    "gemini-example": ("0.50", "0.05", "", "", "3.00"),
 }
+_RATE_COLUMNS = "model,input,cache_read,cache_write,cache_write_1h,output,currency,source\n"
 _PROVIDERS = {"gpt-example": "openai", "claude-example": "anthropic", "gemini-example": "google"}
 # Each team's requests a day, and its model and cache hit chance before and after the split.
 _TEAMS = {
@@ -34,9 +39,8 @@ def sample_files() -> dict[str, str]:
         if number % 211 == 100:
             lines.append(lines[-1])  # a retry that was logged twice
         fresh, read, write, visible, reasoning = counts
-        if model == "claude-example":
-            fresh += read + write  # the planted gap: this bill counts the cache twice
-        tokens = fresh, read, write, visible + reasoning
+        writes = (0, write) if model == "claude-example" else (write, 0)
+        tokens = fresh, read, *writes, visible + reasoning
         amounts = (
             Decimal(rate or 0) * count for rate, count in zip(_RATES[model], tokens, strict=True)
         )
@@ -45,7 +49,7 @@ def sample_files() -> dict[str, str]:
     rows = (f"{day},{provider},{amount:.2f},USD\n" for (day, provider), amount in billed.items())
     return {
         LOG: "\n".join(lines) + "\n",
-        RATES: "model,input,cache_read,cache_write,output,currency,source\n" + "".join(rates),
+        RATES: _RATE_COLUMNS + "".join(rates),
         STATEMENT: "date,provider,amount,currency\n" + "".join(rows),
     }
 

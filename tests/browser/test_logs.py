@@ -115,7 +115,7 @@ def test_periods_and_logs_are_compared_and_a_cost_is_shared(opened):
 def test_the_example_month_tells_the_whole_story(shared):
     press(shared, "A month with a migration")
     verdict(shared).to_contain_text("2,466 requests")
-    verdict(shared, "reconcile").to_contain_text("$158.58 more than the log's $311.71")
+    verdict(shared, "reconcile").to_contain_text("$65.27 more than the log's $311.71")
     verdict(shared, "compare").to_contain_text("from $106.87 to $204.85")
     report = saved(shared, "reconcile.html")
     assert "the rates are invented" in report

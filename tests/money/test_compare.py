@@ -89,9 +89,25 @@ def test_a_migration_gives_the_mean_over_every_order_of_changes():
 def test_a_migration_with_the_same_requests_is_all_rates():
     before = [r for r in MONTH if r.provider == "openai"]
     after = [replace(r, model=r.model.replace("gpt", "claude") + "-4-5") for r in before]
+    assert moved(compared(before, after).total) == {RATES: total(after) - total(before)}
     result = compared(before, after, ["model"])
-    assert moved(result.total) == {RATES: total(after) - total(before)}
-    assert [list(moved(row)) for row in result.rows] == [[VOLUME]] * 4
+    assert [list(moved(row)) for row in (result.total, *result.rows)] == [[VOLUME]] * 5
+    assert "because of a move of requests between groups" in result.headline
+    assert "Without groups, the main reason is dearer models" in result.warnings[0]
+
+
+def test_overall_effects_are_the_sums_of_the_groups():
+    result = compared(MONTH, month(9, days=6, each_day=40), ["team", "tier"])
+    for index, effect in enumerate(result.total.effects):
+        assert effect.amount == sum(row.effects[index].amount for row in result.rows) != 0
+
+
+def test_the_headline_names_the_group_that_grew():
+    chat = [Request(START, "gpt-a", 2_000, team="chat")] * 100
+    agents = [Request(START, "gpt-a", 400_000, team="agents")] * 10
+    result = compared(chat + agents, chat + agents * 3, ["team"])
+    assert moved(result.total) == {VOLUME: 20}
+    assert result.headline.endswith("because of more requests in team agents (+$20.00).")
 
 
 def test_the_headline():

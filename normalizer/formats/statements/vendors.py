@@ -1,6 +1,8 @@
 """OpenAI's and Anthropic's usage and cost reports. An API page and a dashboard CSV read alike."""
 
-from collections.abc import Collection
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 
 from normalizer.counts import INPUT_BUCKETS
@@ -11,6 +13,13 @@ from normalizer.money.statements.table import StatementTable, whole_span
 
 _MEASURES = (*INPUT_BUCKETS, "output")  # neither vendor reports reasoning apart
 _OPENAI_TIMES = ("start_time", "start_time_iso"), ("end_time", "end_time_iso")
+_OPENAI_COUNTS = (
+    "input_tokens",
+    "input_cached_tokens",
+    "input_cache_write_tokens",
+    "output_tokens",
+)
+_MODALITY = re.compile(r"\s+\(?(text|audio|image|video)\b.*", re.I)
 _ANTHROPIC_TIMES = ("starting_at", "usage_date_utc"), ("ending_at",)
 _ANTHROPIC_COUNTS = (
     ("uncached_input_tokens", "usage_input_tokens_no_cache"),
@@ -35,8 +44,8 @@ def is_anthropic(columns: Collection[str]) -> bool:
 
 
 def read_openai(table: StatementTable) -> Export:
-    spans = _spans(table, _OPENAI_TIMES)
-    report = Export(table.name, [], whole_span(spans), "openai")
+    spans = _spans(table, _OPENAI_TIMES, table.find("amount_value"), _OPENAI_COUNTS)
+    report = Export(table.name, [], whole_span(spans), "openai", is_own=True)
     if table.find("amount_value"):
         report.currency = table.currency("amount_value", "amount_currency") or "USD"
         rows = zip(spans, table.texts("line_item"), table.amounts("amount_value"), strict=True)
@@ -47,8 +56,7 @@ def read_openai(table: StatementTable) -> Export:
         return report
     product = next(filter(None, table.texts("object")), "")
     report.product = "" if "completions" in product else product
-    names = ("input_tokens", "input_cached_tokens", "input_cache_write_tokens", "output_tokens")
-    rows_of_counts = zip(*map(table.counts, names), strict=True)
+    rows_of_counts = zip(*map(table.counts, _OPENAI_COUNTS), strict=True)
     for line, span, model, counts in zip(
         table.rows, spans, table.texts("model"), rows_of_counts, strict=True
     ):
@@ -64,10 +72,12 @@ def read_openai(table: StatementTable) -> Export:
 
 
 def read_anthropic(table: StatementTable) -> Export:
-    spans = _spans(table, _ANTHROPIC_TIMES)
-    report = Export(table.name, [], whole_span(spans), "anthropic")
+    column = table.find("cost_usd", "amount")
+    spans = _spans(table, _ANTHROPIC_TIMES, column, (n for ns in _ANTHROPIC_COUNTS for n in ns))
+    report = Export(table.name, [], whole_span(spans), "anthropic", is_own=True)
     models = table.texts("model", "model_version")
-    if column := table.find("cost_usd", "amount"):
+    _refuse_overlapping_groups(table, spans, models)
+    if column:
         report.currency = table.currency(column, "currency") or "USD"
         scale = -2 if column == "amount" else 0  # the API counts cents
         rows = zip(spans, models, table.texts("cost_type"), table.amounts(column), strict=True)
@@ -85,8 +95,27 @@ def read_anthropic(table: StatementTable) -> Export:
     return report
 
 
-def _spans(table: StatementTable, times: tuple[tuple[str, ...], tuple[str, ...]]) -> list[Interval]:
-    table.drop_sums(times[0], ("model",), ("line_item",))
+def _refuse_overlapping_groups(
+    table: StatementTable, spans: list[Interval], models: list[str]
+) -> None:
+    """Anthropic repeats a user's whole usage under each of their groups, and no row shows it."""
+    groups: dict[tuple[Interval, str], set[str]] = defaultdict(set)
+    for span, model, group in zip(spans, models, table.texts("rbac_group_id"), strict=True):
+        groups[span, model].update(filter(None, [group]))
+    if any(len(named) > 1 for named in groups.values()):
+        raise InputError(
+            f"{table.name} is grouped by rbac_group_id. A user in several groups is counted in "
+            "each, so the rows overlap and cannot be added. Export it without that grouping."
+        )
+
+
+def _spans(
+    table: StatementTable,
+    times: tuple[tuple[str, ...], tuple[str, ...]],
+    amount: str | None,
+    counts: Iterable[str],
+) -> list[Interval]:
+    table.drop_sums(times[0], amount, () if amount else filter(table.find, counts))
     if not table.rows:
         raise InputError(f"{table.name} has no rows.")
     return table.spans(*times)
@@ -98,11 +127,11 @@ def _add_tokens(report: Export, span: Interval, model: str, counts: tuple[Decima
 
 
 def _line_item(item: str) -> tuple[str | None, str | None]:
-    """The model in `batch | gpt-5, cached input`, or else what the charge is for."""
+    """The model in `batch | gpt-realtime audio, cached input`, or else what the charge is for."""
     name = item.partition(",")[0].rpartition("|")[2].strip()
     if is_search(name) or ("," not in item and is_search(item.partition("|")[0])):
         return CALLS, None
-    return (None, item) if is_charge(name) else (model_name(name), None)
+    return (None, item) if is_charge(name) else (model_name(_MODALITY.sub("", name)), None)
 
 
 def _cost_type(model: str, kind: str) -> tuple[str | None, str | None]:

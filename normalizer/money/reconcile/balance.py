@@ -1,7 +1,7 @@
 """Compare one unit, tokens or money: pair the rows, then find the causes of their gaps."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from decimal import Decimal
 from functools import partial
 
@@ -65,6 +65,7 @@ def compare_unit(
         found += causes.from_one_side(pairs, written)
         found += causes.from_charges(charges, written)
         warnings += _near_misses(fits[0] for fits in findings)
+        warnings += _round_percentages(pairs) if unit == "money" else ()
     if any(pair.unpriced for pair in pairs) and books.rates:
         warnings.append(f"The log has {causes.unpriced_reasons(pairs)}. Add their rates.")
     rows = [_row(pair, known) for pair in pairs] + _charge_rows(charges, books.period)
@@ -93,7 +94,7 @@ def _may_be_shifted(pairs: list[Pair]) -> bool:
 
 def _near_misses(fits: Iterable[Fit]) -> list[str]:
     names = listed(
-        causes.title(fit.terms[0])
+        causes.title(fit.terms[0], fit.is_own)
         for fit in fits
         if len(fit.terms) == 1
         and fit.terms[0].theory.remote < FITTED
@@ -106,6 +107,29 @@ def _near_misses(fits: Iterable[Fit]) -> list[str]:
         f"{names} would close a gap, but on so few rows and so small a sum that it could be "
         "chance. A statement by day, or with more decimals, would settle it."
     ]
+
+
+def _round_percentages(pairs: list[Pair]) -> Iterator[str]:
+    """A hint where a provider has too few rows for a factor to be fitted."""
+    sections: dict[Section, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        sections[pair.lane.section] += [pair] * (pair.is_open and pair.two_sided)
+    for section, rows in sections.items():
+        sizes = [pair.ours or ZERO for pair in rows]
+        if not 0 < len(rows) <= causes.FEW_ROWS or not all(sizes):
+            continue
+        percent = round(100 * sum(pair.gap for pair in rows) / sum(sizes))
+        # On a small amount, any gap is within rounding of some percentage.
+        if abs(percent) < 100 and all(
+            abs(pair.gap - size * percent / 100) <= pair.tolerance <= size / 1000
+            for pair, size in zip(rows, sizes, strict=True)
+        ):
+            way, why = ("more", "tax or a margin") if percent > 0 else ("less", "a discount")
+            yield (
+                f"The statement{f' for {section.provider}' * bool(section.provider)} is "
+                f"{abs(percent)}% {way} than the log, to within rounding. That fits {why}. A "
+                "statement by day would settle it."
+            )
 
 
 def _row(pair: Pair, known: bool) -> CheckedRow:

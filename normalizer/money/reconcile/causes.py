@@ -7,9 +7,10 @@ from decimal import Decimal
 from normalizer.findings import counted
 from normalizer.money.amounts import listed
 from normalizer.money.pricing import ZERO
+from normalizer.money.reconcile.blame import as_told
 from normalizer.money.reconcile.fits import Claim, Fit
 from normalizer.money.reconcile.pairs import Pair
-from normalizer.money.reconcile.result import Cause, Side
+from normalizer.money.reconcile.result import Cause, Side, Suspect
 from normalizer.money.reconcile.routing import Origin
 from normalizer.money.reconcile.sections import label
 from normalizer.money.reconcile.unpriced import closed_by_unpriced
@@ -17,40 +18,49 @@ from normalizer.money.statements.lines import Figure
 
 Show = Callable[[Decimal], str]
 
-_CATALOGUE: dict[str, tuple[str, Side, str]] = {
+FEW_ROWS = 3  # a cause that is fitted to no more than these could be chance
+# Its name, who has what the other lacks, who is probably wrong, and the fix.
+_CATALOGUE: dict[str, tuple[str, Side, Suspect, str]] = {
     "days-only-in-statement": (
         "Days only on the statement",
         "statement",
+        "log",
         "Add the logs of those days. Another application may be using the same account.",
     ),
     "days-only-in-log": (
         "Days only in the log",
         "log",
+        "statement",
         "Export the statement again for those days, with every project and key.",
     ),
     "models-only-in-statement": (
         "Models only on the statement",
         "statement",
+        "log",
         "Add the logs of whatever uses them, or spell them as the log does.",
     ),
     "models-only-in-log": (
         "Models only in the log",
         "log",
+        "statement",
         "Add the statement that bills them, or spell them as the log does.",
     ),
     "unpriced-requests": (
         "Unpriced requests",
         "log",
+        "rates",
         "Add the missing rates. Until then, this amount is the statement's word.",
     ),
     "non-token-lines": (
         "Lines that are not tokens",
         "statement",
+        "neither",
         "A log of requests cannot show these. Check them against the contract.",
     ),
     "unmapped-skus": (
         "Unmapped SKUs",
         "statement",
+        "neither",
         "Map each SKU to its model, or to an empty model if it is not for tokens.",
     ),
 }
@@ -58,7 +68,9 @@ _CATALOGUE: dict[str, tuple[str, Side, str]] = {
 
 def from_fits(fits: list[Fit], show: Show) -> Iterator[Cause]:
     best = fits[0]
-    others = [" with ".join(map(title, other.terms)) for other in fits[1:]]
+    others = [
+        " with ".join(title(term, other.is_own) for term in other.terms) for other in fits[1:]
+    ]
     for term in best.terms:
         pairs = [pair for pair in best.pairs if term.amount(pair)]
         amount = sum(map(term.amount, pairs), ZERO)
@@ -71,11 +83,13 @@ def from_fits(fits: list[Fit], show: Show) -> Iterator[Cause]:
             f"{sums} = {show(ours + amount + rest)}. The statement has {show(theirs)}, and agrees "
             f"with this in {'its one row' if len(pairs) == 1 else f'each of {len(pairs):,} rows'}."
         )
-        theory = term.theory
+        theory, suspect = as_told(term.theory, best.is_own)
+        telling = sum(abs(term.amount(pair)) > pair.tolerance for pair in pairs)
         where = scope(s for pair in pairs for s, change in term.changes(pair).items() if change)
         yield Cause(
             *(theory.code, theory.name, theory.side, *where),
             *(amount, len(pairs), arithmetic, theory.fix, others[:8]),
+            *(suspect, telling <= FEW_ROWS),
         )
 
 
@@ -108,7 +122,9 @@ def from_one_side(pairs: list[Pair], show: Show) -> Iterator[Cause]:
             f"{what}: {show(theirs)} on the statement − {show(theirs - amount)} "
             f"{'priced ' if code == 'unpriced-requests' else ''}in the log = {show(amount)}."
         )
-        yield _cause(code, sources, amount, len(rows), arithmetic)
+        cause = _cause(code, sources, amount, len(rows), arithmetic)
+        cause.only_fits = 0 < sum(pair.two_sided for pair in rows) <= FEW_ROWS
+        yield cause
 
 
 def charge_code(line: Figure) -> str:
@@ -138,8 +154,8 @@ def unpriced_reasons(pairs: list[Pair]) -> str:
     return f"{counted(unpriced_requests(pairs), 'request')} without a full price ({reasons})"
 
 
-def title(term: Claim) -> str:
-    theory = term.theory
+def title(term: Claim, is_own: bool) -> str:
+    theory = as_told(term.theory, is_own)[0]
     return theory.name if theory.side == "neither" else f"{theory.name} (by the {theory.side})"
 
 
@@ -156,8 +172,8 @@ def scope(sources: Iterable[Origin]) -> tuple[str | None, str | None, str]:
 def _cause(
     code: str, sources: Iterable[Origin], amount: Decimal, rows: int, arithmetic: str
 ) -> Cause:
-    name, side, fix = _CATALOGUE[code]
-    return Cause(code, name, side, *scope(sources), amount, rows, arithmetic, fix)
+    name, side, suspect, fix = _CATALOGUE[code]
+    return Cause(code, name, side, *scope(sources), amount, rows, arithmetic, fix, [], suspect)
 
 
 def _signed(amount: Decimal, show: Show) -> str:

@@ -50,6 +50,10 @@ class Fit(Struct):
     pairs: list[Pair]  # the rows that it closes
     doubt: float  # its chance times the odds against it
 
+    @property
+    def is_own(self) -> bool:
+        return all(pair.lane.section.is_own for pair in self.pairs)
+
 
 def fit(terms: list[Claim], pairs: list[Pair]) -> Fit | None:
     """The terms must close every row that is on both sides. A shift may close the others too."""
@@ -110,7 +114,9 @@ def _factor(rate: Decimal, change: Callable[[Pair], Deltas]) -> Theory:
     fix = f"Multiply the rates by {(1 + rate).normalize():f}"
     fix += "." if rate < 0 else ", unless the difference is tax, a currency or a reseller's margin."
     name = f"Uniform {word} of {abs(100 * rate).normalize():f}%"
-    return Theory(f"uniform-{word}", name, "neither", fix, change, lambda _: True, FITTED)
+    return Theory(
+        f"uniform-{word}", name, "neither", fix, change, lambda _: True, FITTED, suspect="rates"
+    )
 
 
 def _chance(pair: Pair, distance: Decimal) -> float:

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 Side = Literal["statement", "log", "neither"]
+Suspect = Literal["statement", "log", "rates", "neither"]
 Unit = Literal["money", "tokens"]
 
 
@@ -22,6 +23,8 @@ class Cause(Struct):
     arithmetic: str
     fix: str
     also_fits: list[str] = []  # other causes that close the same rows
+    probably_wrong: Suspect = "neither"
+    only_fits: bool = False  # it rests on so few rows that it could be chance
 
 
 class CheckedRow(Struct):
@@ -48,7 +51,7 @@ class Balance(Struct):
     causes: list[Cause]
     unexplained: Decimal | None  # holds the rounding too
     tolerance: Decimal  # the sum of the rows' tolerances
-    agrees: bool  # every row does
+    agrees: bool  # every row does, and the log has nothing more in those months
     unexplained_rows: int  # those beyond rounding that have no cause
     unpriced_requests: int
 
@@ -61,6 +64,7 @@ class Outside(Struct):
     requests: int
     tokens: int
     cost: Decimal | None  # None unless all of it could be priced
+    left_over: bool = False  # from its providers and in its months, so the statement should
 
 
 class Reconciliation(Struct):
@@ -74,3 +78,6 @@ class Reconciliation(Struct):
     last_day: dt.date
     outside: list[Outside]
     warnings: list[str]
+    notes: list[str]  # how the statement was read
+    probably_wrong: Suspect | None  # None: they agree, or nothing tells
+    advice: str

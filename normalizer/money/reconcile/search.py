@@ -5,7 +5,7 @@ from itertools import combinations, combinations_with_replacement, product
 
 from normalizer.money.reconcile.fits import Claim, Fit, Scope, fit, fit_factor
 from normalizer.money.reconcile.pairs import Pair
-from normalizer.money.reconcile.theories import Theory
+from normalizer.money.reconcile.theories import RESHAPED, Theory
 from normalizer.money.statements.lines import MONEY
 
 
@@ -74,6 +74,8 @@ def _rank(found: Fit, favoured: Collection[str]) -> tuple[int, ...]:
     return (
         -sum(pair.is_open for pair in found.pairs),
         sum(term.theory.code not in favoured for term in found.terms),
+        # A vendor does not miscount, so a log that was reshaped comes first.
+        -sum(term.theory.remote == RESHAPED for term in found.terms) * found.is_own,
         sum(term.theory.remote for term in found.terms),
         sum(not term.invited(found.pairs) for term in found.terms),
     )

@@ -25,6 +25,7 @@ class Section(Struct, eq=False):
     lines: dict[tuple[Slot, str | None, str], list[Figure]] = {}  # by slot, model and measure
     models: set[str] = set()
     has_rest: bool = False  # some lines name no model
+    is_own: bool = False  # every figure is the biller's own
 
     def slot(self, time: int) -> Slot | None:
         index = bisect_left(self.slots, (time + 1,)) - 1
@@ -35,15 +36,18 @@ def sections(statement: Statement, money: bool, period: Period) -> list[Section]
     """The sections that hold amounts, or those that hold token counts."""
     lines: dict[str | None, list[Figure]] = defaultdict(list)
     covered: dict[str | None, list[Interval]] = defaultdict(list)
+    second_hand = set()
     for report in statement.reports:
         usage = [x for x in report.lines if not x.charge and (x.measure == MONEY) == money]
         for provider in {line.provider for line in usage} if report.lines else {report.provider}:
             if (provider or usage) and (span := _within(report.span, period)):
                 covered[provider].append(span)
+        second_hand |= set() if report.is_own else {line.provider for line in usage}
         for line in usage:
             if span := _within(line.span, period, whole=True):
                 lines[line.provider].append(replace(line, span=span))
-    return [_section(name, lines[name], covered[name], period) for name in lines]
+    found = (_section(name, lines[name], covered[name], period) for name in lines)
+    return [replace(section, is_own=section.provider not in second_hand) for section in found]
 
 
 def charges(statement: Statement, period: Period) -> list[Figure]:

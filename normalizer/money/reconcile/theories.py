@@ -13,7 +13,7 @@ from normalizer.money.miscounts import MISCOUNTS
 from normalizer.money.pricing import ZERO
 from normalizer.money.rates import Rates
 from normalizer.money.reconcile.pairs import Pair, value
-from normalizer.money.reconcile.result import Side
+from normalizer.money.reconcile.result import Side, Suspect
 from normalizer.money.reconcile.routing import Origin
 from normalizer.record import Kind
 
@@ -30,6 +30,7 @@ class Theory(Struct, eq=False):
     invited: Callable[[Kind], bool] = lambda kind: False
     remote: int = PLAIN  # of two that fit equally, the less remote is named
     shift: int = 0  # seconds by which the statement's days start later
+    suspect: Suspect | None = None  # who is probably wrong, if not `side`
 
 
 def summed(amounts: Iterable[tuple[Origin, Decimal]]) -> Deltas:
@@ -77,17 +78,15 @@ def theories(rates: Rates | None) -> list[Theory]:
         change = recount(partial(_at_tier, tier))
         fix = "Write each request's service tier into the log."
         found.append(Theory("tier-ignored", name, "log", fix, change, remote=FAR_FETCHED))
-    name = "Long-lived writes at the short rate: the log gives no lifetime"
+    name = "Long-lived cache writes priced as short ones: the log gives no lifetime"
     fix = "Keep the split of cache writes by lifetime in the log."
     found.append(
         Theory("long-writes-at-short-rate", name, "log", fix, recount(_long), remote=FAR_FETCHED)
     )
     name = "A provider or a model that the statement leaves out"
     fix = "Add its statement, or give this one a provider and a model column."
-    found.append(
-        Theory("models-only-in-log", name, "log", fix, cache(_negated(ours)), remote=FAR_FETCHED)
-    )
-    return found
+    lacking = Theory("models-only-in-log", name, "log", fix, cache(_negated(ours)))
+    return [*found, replace(lacking, remote=FAR_FETCHED, suspect="statement")]
 
 
 def _recount(apply: Callable[[Cell], Cell], rates: Rates | None, pair: Pair) -> Deltas:

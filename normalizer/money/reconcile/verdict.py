@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from normalizer.findings import counted
 from normalizer.money.amounts import format_money, listed
-from normalizer.money.reconcile.result import Balance, Unit
+from normalizer.money.reconcile.result import Balance, Cause, Outside, Unit
 
 
 def show(unit: Unit, currency: str | None, amount: Decimal) -> str:
@@ -13,16 +13,29 @@ def show(unit: Unit, currency: str | None, amount: Decimal) -> str:
     return counted(int(amount), "token").replace("-", "−")
 
 
-def verdict(total: Balance, tokens: Balance | None, currency: str | None) -> str:
+def verdict(
+    total: Balance, tokens: Balance | None, currency: str | None, outside: list[Outside]
+) -> str:
     sentence = _clause(total, currency)
-    if tokens and tokens.agrees:
-        sentence += "; the token counts agree"
+    if tokens and _matches(tokens):
+        sentence += f"; the token counts {'agree' if tokens.agrees else 'match on those days'}"
     elif tokens and tokens.ours is not None:
         sentence = f"In tokens, {_clause(tokens, currency)}; in money, {sentence}"
+    if (left := [part for part in outside if part.left_over]) and total.ours is not None:
+        costs = [part.cost for part in left if part.cost is not None]
+        size = show("tokens", None, Decimal(sum(part.tokens for part in left)))
+        size = show("money", currency, sum(costs, Decimal(0))) if len(costs) == len(left) else size
+        requests = counted(sum(part.requests for part in left), "more request")
+        sentence += f"; the log has {requests} ({size}) that the statement's days leave out"
     if total.unpriced_requests and total.ours is not None:
         missing = counted(total.unpriced_requests, "unpriced request")
         sentence += f"; the log's figure leaves out {missing}"
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _matches(balance: Balance) -> bool:
+    """Whether the rows agree, whatever is left over."""
+    return balance.ours is not None and not balance.causes and not balance.unexplained_rows
 
 
 def _clause(balance: Balance, currency: str | None) -> str:
@@ -41,19 +54,26 @@ def _clause(balance: Balance, currency: str | None) -> str:
             f"in the log, where rounding allows {written(balance.tolerance)}"
         )
     ours = written(balance.ours)
+    if _matches(balance):
+        return f"the statement's {theirs} matches the log only on the days that it has"
     if abs(balance.gap) <= balance.tolerance:
         start = f"the totals are close ({theirs} against {ours}) but rows differ"
     else:
         way = "more" if balance.gap > 0 else "less"
         start = f"the statement is {written(abs(balance.gap))} {way} than the log's {ours}"
-    causes = listed(
-        f"{cause.name[0].lower()}{cause.name[1:].partition(':')[0]} for {cause.scope} "
-        f"({written(cause.amount)})"
-        for cause in balance.causes
-    )
-    if not causes:
+    if not balance.causes:
         return f"{start}, and no known cause explains it"
+
+    def named(cause: Cause) -> str:
+        name = cause.name[0].lower() + cause.name[1:].partition(":")[0]
+        return f"{name} for {cause.scope} ({written(cause.amount)})"
+
+    facts = listed(named(cause) for cause in balance.causes if not cause.only_fits)
+    guesses = listed(named(cause) for cause in balance.causes if cause.only_fits)
+    told = f"fits, on too few rows to be sure: {guesses}" if guesses else f"is explained: {facts}"
+    if facts and guesses:
+        told = f"is partly explained: {facts}; the remainder {told}"
     if not balance.unexplained_rows:
-        return f"{start}, and the gap is explained: {causes}"
+        return f"{start}, and the gap {told}"
     rest = f"{written(balance.unexplained)} in {counted(balance.unexplained_rows, 'row')}"
-    return f"{start}, with {rest} unexplained and the rest explained: {causes}"
+    return f"{start}, with {rest} unexplained, and the rest {told}"

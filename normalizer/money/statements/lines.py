@@ -1,5 +1,7 @@
 """What every statement comes to, whatever its format."""
 
+from collections.abc import Callable, Collection
+from datetime import date
 from decimal import Decimal
 from typing import Final
 
@@ -34,6 +36,8 @@ class Figure(Struct):
     charge: str | None = None  # what the line is for, when it is not for a model's usage
     unmapped: bool = False  # the charge is a SKU that the user's mapping does not mention
     unit: Decimal = Decimal(0)  # the last place that the value was rounded to
+    # Its provider and model, in case the charge is only a team's name.
+    usage: tuple[str | None, str | None] | None = None
 
 
 class Export(Struct):
@@ -46,9 +50,16 @@ class Export(Struct):
     currency: str | None = None
     product: str = ""  # OpenAI reports embeddings and others apart from completions
     warnings: list[str] = []
+    notes: list[str] = []  # how it was read
+    is_own: bool = False  # the biller's own figures, not a dashboard's
+    months: tuple[int, ...] = ()  # a date may stand for its own month (0) or the one before (-1)
+    hint: str = ""  # what to check if its rows differ from the log
 
 
 class Statement(Struct):
     reports: list[Export]  # no figure is in two of them
     currency: str | None
     warnings: list[str]
+    names: list[str] = []  # of its files
+    # Set, in place of the reports, when the dates can be read only beside the log's days.
+    given_days: "Callable[[Collection[date]], Statement] | None" = None

@@ -1,53 +1,65 @@
 """From files to one statement."""
 
+import gzip
 import io
+import re
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from functools import partial
 
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
-from normalizer.formats.statements.clouds import Skus, is_cloud, is_skus, read_cloud, read_skus
+from normalizer.formats.statements.clouds import cloud_of
 from normalizer.formats.statements.vendors import (
     is_anthropic,
     is_openai,
     read_anthropic,
     read_openai,
 )
+from normalizer.money.statements.cloud import read_cloud, unmapped_skus
+from normalizer.money.statements.dates import NeedsLogError
 from normalizer.money.statements.lines import MONEY, Export, Statement
 from normalizer.money.statements.names import squash
 from normalizer.money.statements.overlaps import drop_repeats
 from normalizer.money.statements.pages import json_tables
 from normalizer.money.statements.plain import is_plain, read_plain
 from normalizer.money.statements.precision import set_units
+from normalizer.money.statements.skus import Skus, is_skus, read_skus, to_fill_in
 from normalizer.money.statements.table import StatementTable
-from normalizer.reading.sheets import decode, read_sheet
+from normalizer.reading.sheets import HEADER_WITHIN, decode, read_sheet
+from normalizer.reading.spellings import currency_mark
 
 LARGEST = 100_000_000  # bytes in one file
 LONGEST = 20 * 366 * 86_400  # seconds that one file covers
 _NEEDED = (
     f"Columns needed: date, with amount or token counts ({', '.join(BUCKETS)}), and optionally "
-    "provider and model. OpenAI's and Anthropic's usage and cost reports, FOCUS exports "
-    "(ChargePeriodStart, BilledCost) and Google Cloud exports (usage_start_time, cost) are read "
-    "as they are."
+    "provider and model. OpenAI's and Anthropic's usage and cost reports, and the cost exports "
+    "of AWS, Azure, Google Cloud and FOCUS, are read as they are."
 )
+_STATED_CURRENCY = re.compile(r"\W*currency\W+([A-Z]{3})\W*", re.I)
+
+File = tuple[str, bytes | str]  # its name and contents
 
 
 def load_statement(
-    files: Sequence[tuple[str, bytes | str]], skus: tuple[str, bytes] | None = None
+    files: Sequence[File], skus: File | None = None, logged: Collection[date] | None = None
 ) -> Statement:
-    """Read named files: several API pages, or the exports of several vendors."""
-    mapping: Skus = {}
-    if skus:
-        needed = "Columns needed: sku and model, and optionally provider."
-        mapping = read_skus(_sheet(_text(*skus), skus[0], is_skus, needed))
-    pages = [(_report(table, mapping), more) for file in files for table, more in _tables(*file)]
+    """Read named files: several API pages, or the exports of several vendors.
+
+    `logged` are the log's days. Dates that need them are left for `Statement.given_days`.
+    """
+    mapping, names = _mapping(skus), [name for name, _ in (*files, *filter(None, [skus]))]
+    tables = (page for file in files for page in _tables(*file))
+    try:
+        pages = [(_report(table, mapping, logged), more) for table, more in tables]
+    except NeedsLogError:
+        return Statement([], None, [], names, partial(load_statement, files, skus))
     reports = [report for report, _ in pages]
     if not any(report.lines for report in reports):
-        names = ", ".join(name for name, _ in files)
-        raise InputError(
-            f"The statement ({names or 'no file'}) has no amounts and no token counts."
-        )
+        given = ", ".join(name for name, _ in files) or "no file"
+        raise InputError(f"The statement ({given}) has no amounts and no token counts.")
     currencies = {report.currency: report.name for report in reports if report.currency}
     if len(currencies) > 1:
         found = " and ".join(f"{currency} in {name}" for currency, name in currencies.items())
@@ -55,15 +67,39 @@ def load_statement(
     warnings = [warning for report in reports for warning in report.warnings]
     warnings += _missing_pages(pages)
     warnings += drop_repeats(reports)
-    return Statement(reports, next(iter(currencies), None), warnings)
+    return Statement(reports, next(iter(currencies), None), warnings, names)
+
+
+def sku_sheet(files: Sequence[File], skus: File | None = None) -> list[dict[str, str]]:
+    """The mapping so far, and a row to fill in for each SKU that it lacks, if there is one."""
+    mapping = _mapping(skus)
+    lacking = [
+        sku
+        for file in files
+        for table, _ in _tables(*file)
+        for sku in unmapped_skus(table, mapping)
+    ]
+    return to_fill_in(mapping, lacking) if lacking else []
+
+
+def _mapping(file: File | None) -> Skus:
+    if not file:
+        return Skus()
+    needed = "Columns needed: sku and model, and optionally provider."
+    return read_skus(_sheet(_text(*file), file[0], is_skus, needed))
 
 
 def _text(name: str, data: bytes | str) -> str:
     if isinstance(data, str):
         return data
+    if data.startswith(b"\x1f\x8b"):  # as AWS and Azure deliver their exports
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST + 1)
+        except (OSError, EOFError, zlib.error):
+            raise InputError(f"{name} is cut or damaged. Download it again.") from None
     if len(data) > LARGEST:
         raise InputError(f"{name} is over {LARGEST // 10**6} MB. Export fewer services or days.")
-    if data.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+    if data.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{name} is a workbook, a PDF or an archive. Save the statement as CSV.")
     try:
         return decode(data).lstrip("\ufeff")
@@ -83,7 +119,7 @@ def _tables(name: str, data: bytes | str) -> Iterator[tuple[StatementTable, bool
 
 
 def is_statement(columns: Collection[str]) -> bool:
-    return any(fits(columns) for fits in (is_cloud, is_anthropic, is_openai, is_plain))
+    return any(fits(columns) for fits in (cloud_of, is_anthropic, is_openai, is_plain))
 
 
 def _sheet(
@@ -101,15 +137,19 @@ def _sheet(
             raise InputError(f"{name}, line {row.line}: {row.fault}.")
         rows[row.line] = dict(zip(keys, row.cells.values(), strict=True))
     headings = dict(zip(keys, sheet.headings, strict=True))
-    if twice := [key for key in headings if key and keys.count(key) > 1]:
-        raise InputError(f"{name}: two columns are named like {headings[twice[0]]}. Remove one.")
+    twice = {key for key in headings if keys.count(key) > 1}
     headings.pop("", None)  # a heading such as # or %
-    return StatementTable(name, headings, rows, sheet.delimiter)
+    # Google writes $ for every dollar, and says which in a line above the header.
+    above = text.split("\n", HEADER_WITHIN)[: min(rows, default=1) - 1]
+    stated = enumerate(map(_STATED_CURRENCY.fullmatch, above), 1)
+    marks = [(line, currency_mark(found[1])) for line, found in stated if found]
+    return StatementTable(name, headings, rows, sheet.delimiter, marks, twice)
 
 
-def _report(table: StatementTable, skus: Skus) -> Export:
-    if is_cloud(table.headings):
-        report = read_cloud(table, skus)
+def _report(table: StatementTable, skus: Skus, logged: Collection[date] | None) -> Export:
+    table.logged = logged
+    if cloud := cloud_of(table.headings):
+        report = read_cloud(table, cloud, skus)
     elif is_anthropic(table.headings):
         report = read_anthropic(table)
     elif is_openai(table.headings):
@@ -125,6 +165,7 @@ def _report(table: StatementTable, skus: Skus) -> Export:
     if max(span.end for span in spans) - min(span.start for span in spans) > LONGEST:
         raise InputError(f"{table.name} covers more than 20 years. Check its first and last dates.")
     set_units(report.lines)
+    report.notes, report.warnings = table.notes, table.warnings
     return report
 
 

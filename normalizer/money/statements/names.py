@@ -14,6 +14,17 @@ _SERVICES = (
     "fee|subscription|seat|support|commitment|purchase|provisioned|container|vector.store"
     "|code.execution|code.interpreter"
 )
+# What may follow a charge's name, and what starts a remark on it.
+_AFTER = (
+    "amount|cost|charge|total|applied|used|note|memo|error|plan|payment|balance|grant|rate"
+    "|throughput|capacity|unit|session|hour|licen[cs]e"
+)
+_REMARK = re.compile(
+    r"[(@,:;%]|\s[-–—]\s|\s(?:for|on|of|from|at|in|to|per)\s|\s(?=\S*\d)"
+    r"|\s(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sept?|oct|nov|dec|(?:septem|octo|novem|decem)ber)\b",
+    re.I,
+)
 _DATE = re.compile(r"[-@ ](20\d\d)-?(\d\d)-?(\d\d)(?!\d)")
 
 
@@ -39,6 +50,18 @@ def is_charge(text: str, beside_model: bool = False) -> bool:
     words = _CHARGES if beside_model else f"{_CHARGES}|{_SERVICES}"
     named = re.search(f"(?<![a-z])({words})s?(?![a-z])", text, re.I)
     return bool(named) and (not usage or "storage" in text.lower())
+
+
+def names_charge(label: str, beside_model: bool = False) -> bool:
+    """The same, for words of the user's own: "Sales tax (20%)" is a charge, "Tax bot" is not."""
+    words = _CHARGES if beside_model else f"{_CHARGES}|{_SERVICES}"
+    head = re.compile(rf"(?<![a-z])({words})s?([\W_]+({_AFTER})s?)*\W*$", re.I)
+    return is_charge(label, beside_model) and any(map(head.search, _REMARK.split(label)))
+
+
+def is_service(label: str) -> bool:
+    """Whether the charge is one that a team may as well be named after."""
+    return not is_charge(label, beside_model=True)
 
 
 def is_search(text: str) -> bool:

@@ -1,29 +1,25 @@
 """A statement's rows, from CSV or JSON, read a column at a time."""
 
 import json
-import re
-from collections.abc import Iterable
-from datetime import timedelta
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from normalizer.errors import InputError
 from normalizer.ledger.totals import DAY
-from normalizer.money.amounts import trim
+from normalizer.money.amounts import listed, trim
+from normalizer.money.statements.dates import read_dates
 from normalizer.money.statements.lines import Interval
 from normalizer.money.statements.names import squash
-from normalizer.reading.spellings import (
-    Moment,
-    currency_mark,
-    read_currency,
-    read_moments,
-    read_numbers,
-)
+from normalizer.reading.spellings import Moment, currency_mark, read_currency, read_numbers
+from normalizer.reading.sums import Summand, find_sums, wording
 
 _BLANK = ("-", "--", "–", "—")
-_SUM = re.compile(r"(grand |sub[- ]?)?(totals?|sum)\b.*|.* (sub)?total:?", re.I)
+_HALF_A_CENT = Decimal("0.005")
 
 
 class StatementTable(Struct):
@@ -33,9 +29,19 @@ class StatementTable(Struct):
     headings: dict[str, str]  # squashed, and as written
     rows: dict[int, dict[str, str]]  # by line
     delimiter: str = ","
+    marks: list[tuple[int, str]] = []  # a currency that is stated above the header
+    twice: set[str] = set()  # headings that several columns have
+    logged: Collection[date] | None = None  # the log's days, once they are known
+    notes: list[str] = []
+    warnings: list[str] = []
 
     def find(self, *names: str) -> str | None:
-        return next((key for key in map(squash, names) if key in self.headings), None)
+        key = next((key for key in map(squash, names) if key in self.headings), None)
+        if key and key in self.twice:
+            raise InputError(
+                f"{self.name}: two columns are named like {self.headings[key]}. Remove one."
+            )
+        return key
 
     def texts(self, *names: str) -> list[str]:
         column = self.find(*names)
@@ -56,21 +62,25 @@ class StatementTable(Struct):
                 raise InputError(f"{self.name}, line {line}: {text} is a negative count of tokens.")
         return [Decimal(int(numbers[text])) if text else None for _, text in written]
 
-    def moments(self, *names: str) -> list[Moment]:
-        written = self._written(names)
-        moments = read_moments(written, self.name)
-        for line, text in written:
+    def moments(self, *columns: Sequence[str], usual: str | None = None) -> list[list[Moment]]:
+        """Columns of dates, which are all written in one way. `usual` is the format's day order."""
+        written = [self._written(names) for names in columns]
+        every = [cell for column in written for cell in column]
+        moments, note = read_dates(every, self.name, self.logged, usual)
+        for line, text in every:
             if not text:
                 raise InputError(f"{self.name}, line {line}: the row has no date.")
-        return [moments[text] for _, text in written]
+        self.notes += filter(None, [note])
+        return [[moments[text] for _, text in column] for column in written]
 
-    def spans(self, start: Iterable[str], end: Iterable[str] = ()) -> list[Interval]:
+    def spans(
+        self, start: Sequence[str], end: Sequence[str] = (), usual: str | None = None
+    ) -> list[Interval]:
         """From the start to the end in UTC, or the start's whole day where no end is given."""
-        starts = self.moments(*start)
         if not self.find(*end):
-            return [calendar_span(moment, zoned=True) for moment in starts]
+            return [calendar_span(m, zoned=True) for m in self.moments(start, usual=usual)[0]]
         spans = []
-        for line, first, last in zip(self.rows, starts, self.moments(*end), strict=True):
+        for line, first, last in zip(self.rows, *self.moments(start, end), strict=True):
             since, until = int(first.start.timestamp()), int(last.start.timestamp())
             if until < since:
                 raise InputError(f"{self.name}, line {line}: the period ends before it starts.")
@@ -83,7 +93,7 @@ class StatementTable(Struct):
 
     def currency(self, amount: str, *names: str) -> str | None:
         """From a column of its own, the signs on the amounts, or the amount's heading."""
-        marks = self._written(names)
+        marks = self.marks + self._written(names)
         marks += [(line, currency_mark(text)) for line, text in self._written([amount])]
         marks.append((1, currency_mark(self.headings.get(squash(amount), ""))))
         return read_currency(marks, self.name)
@@ -92,14 +102,69 @@ class StatementTable(Struct):
         rows = zip(self.rows.items(), wanted, strict=True)
         self.rows = dict(row for row, keep in rows if keep)
 
-    def drop_sums(self, *columns: tuple[str, ...]) -> None:
-        """Leave out the rows that a spreadsheet adds up from the others."""
-        first = next(iter(self.headings))
-        texts = zip(self.texts(first), *(self.texts(*names) for names in columns), strict=True)
-        self.keep([not any(map(_SUM.fullmatch, row)) for row in texts])
+    def only(self, wanted: Iterable[bool]) -> "StatementTable":
+        """A view of some rows. What it notes is noted here."""
+        part = replace(self)
+        part.keep(wanted)
+        return part
+
+    def drop_sums(
+        self, dates: Sequence[str], amount: str | None, counts: Iterable[str] = ()
+    ) -> None:
+        """Leave out the rows that add up others, and remarks with neither a date nor a figure."""
+        figures = [self.amounts(amount)] if amount else []
+        rounding = [_HALF_A_CENT] * len(figures)
+        for column in counts:
+            figures.append(self.counts(column))
+            rounding.append(Decimal(0))
+        date = self.find(*dates)
+        rows = [
+            Summand(
+                line,
+                [text for key, text in row.items() if key == date or _is_label(text)],
+                [column[index] for column in figures],
+            )
+            for index, (line, row) in enumerate(self.rows.items())
+        ]
+        sums = find_sums(lambda: rows, rounding)
+        wanted = []
+        for row, text in zip(rows, self.texts(*dates), strict=True):
+            is_dated = any(map(str.isdigit, text)) and wording([text]) is None
+            if row.line in sums.doubtful and not is_dated:
+                raise InputError(
+                    f"{self.name}, line {row.line}: {sums.doubtful[row.line]!r} is not the sum of "
+                    "other rows, so some may be missing. Export them all, or remove this one."
+                )
+            wanted.append(row.line not in sums.totals and (is_dated or any(row.figures)))
+        self.keep(wanted)
+        if sums.totals:
+            self.notes.append(f"{self._at(sums.totals)}: left out as the sum of other rows.")
+        if sums.doubtful:
+            self.warnings.append(
+                f"{self._at(sums.doubtful)}: counted, because it is not the sum of other rows."
+            )
+
+    def _at(self, rows: dict[int, str]) -> str:
+        places = (f"{line} ({label or 'no label'})" for line, label in rows.items())
+        return f"{self.name}, line{'s' * (len(rows) > 1)} {listed(places)}"
 
     def _written(self, names: Iterable[str]) -> list[tuple[int, str]]:
         return list(zip(self.rows, self.texts(*names), strict=True))
+
+
+def _is_label(text: str) -> bool:
+    """A total row may add up other columns too, and repeat the currency."""
+    return any(map(str.isalpha, text)) and text.upper() != currency_mark(text)
+
+
+def money_column(columns: Collection[str], names: Iterable[str]) -> str | None:
+    """The first column with one of these names, which a currency's code may follow."""
+    for name in map(squash, names):
+        for column in columns:
+            rest = column.removeprefix(name)
+            if column == name or (rest != column and currency_mark(rest) == rest.upper()):
+                return column
+    return None
 
 
 def calendar_span(moment: Moment, *, zoned: bool = False, month: bool = False) -> Interval:
@@ -113,8 +178,20 @@ def calendar_span(moment: Moment, *, zoned: bool = False, month: bool = False) -
     return Interval(seconds, seconds + days * DAY, zoned or moment.zoned)
 
 
+def month_span(span: Interval, offset: int = 0) -> Interval:
+    """The month in which a span starts, or with an offset of -1 the month before."""
+    first = datetime.fromtimestamp(span.start, UTC).replace(day=1) + timedelta(offset)
+    return calendar_span(Moment(first, "month"), zoned=span.zoned)
+
+
 def whole_span(spans: list[Interval]) -> Interval:
     return Interval(min(s.start for s in spans), max(s.end for s in spans), spans[0].zoned)
+
+
+def filled_in(spans: list[Interval], dated: list[bool]) -> list[Interval]:
+    """One for every row. A charge without a date, such as tax, is for the whole period."""
+    whole, remaining = whole_span(spans), iter(spans)
+    return [next(remaining) if has_date else whole for has_date in dated]
 
 
 def json_table(name: str, objects: Iterable[dict[str, Any]]) -> StatementTable:

@@ -8,11 +8,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from normalizer.errors import InputError
-from normalizer.formats.statements.clouds import is_cloud, is_skus
+from normalizer.formats.statements.clouds import cloud_of
 from normalizer.formats.statements.vendors import is_anthropic, is_openai
 from normalizer.money.rate_sheet import REQUIRED
 from normalizer.money.statements.load import LARGEST, is_statement
 from normalizer.money.statements.names import squash
+from normalizer.money.statements.skus import is_skus
 from normalizer.reading.files import Chunks, Span, find_files
 from normalizer.reading.sheets import read_sheet
 
@@ -70,7 +71,7 @@ def _purpose_of(file: Span) -> str:
 def _table_of(headings: Collection[str]) -> str | None:
     """What a header row belongs to. Token counts by day ("sums") can be a log or a statement."""
     columns = [*map(squash, headings)]
-    if any(fits(columns) for fits in (is_cloud, is_anthropic, is_openai)):
+    if any(fits(columns) for fits in (cloud_of, is_anthropic, is_openai)):
         return "statement"
     counts = [*filter(_A_COUNT.search, columns)]
     if counts and any(map(_OF_ONE_REQUEST.fullmatch, columns)):

@@ -9,21 +9,25 @@ from normalizer.errors import InputError
 from normalizer.money.allocate import Basis
 from normalizer.money.period import Period, read_day, read_zone
 from normalizer.money.rates import Rates
-from normalizer.views.document import Result
+from normalizer.views.document import Document, Result, SheetValue
 from normalizer.views.html import render
 from normalizer.views.page.workspace import Workspace
 
 Form = dict[str, str]
 
 
-def _options(rates: Rates | None, form: Form, *keys: str) -> jobs.Options:
+def _options(workspace: Workspace, rates: Rates | None, form: Form, *keys: str) -> jobs.Options:
     since, until, date = (read_day(form.get(name, "")) for name in ("since", "until", "date"))
     by = list(dict.fromkeys(key for name in keys if (key := form.get(name))))
-    return jobs.Options(by, rates, Period(read_zone(form.get("zone", "")), since, until, date))
+    period = Period(read_zone(form.get("zone", "")), since, until, date)
+    logs = workspace.logs if "compare_by" in keys else [workspace.log]
+    return jobs.Options(by, rates, period, [[file.name for file in log.files] for log in logs])
 
 
 def _report(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
-    return jobs.report(workspace.log.log, _options(rates, form, "by", "then_by"), charts=True)
+    return jobs.report(
+        workspace.log.log, _options(workspace, rates, form, "by", "then_by"), charts=True
+    )
 
 
 def _reconcile(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
@@ -31,11 +35,11 @@ def _reconcile(workspace: Workspace, rates: Rates | None, form: Form) -> Result 
         return None
     if isinstance(workspace.statement, InputError):
         raise InputError(str(workspace.statement))
-    return jobs.reconcile(workspace.log.log, workspace.statement, _options(rates, form))
+    return jobs.reconcile(workspace.log.log, workspace.statement, _options(workspace, rates, form))
 
 
 def _compare(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
-    options, split = _options(rates, form, "compare_by"), read_day(form.get("split", ""))
+    options, split = _options(workspace, rates, form, "compare_by"), read_day(form.get("split", ""))
     if not split and not workspace.later:
         return None
     if split and workspace.later:
@@ -44,7 +48,7 @@ def _compare(workspace: Workspace, rates: Rates | None, form: Form) -> Result | 
 
 
 def _allocate(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
-    options = _options(rates, form, "allocate_by")
+    options = _options(workspace, rates, form, "allocate_by")
     if not form.get("amount", "").strip():
         return None
     return jobs.allocate(
@@ -71,6 +75,9 @@ def _inputs(name: str, form: Form) -> Form:
 def section_result(
     name: str, workspace: Workspace, rates: Rates | None, form: Form
 ) -> Result | None:
+    if name == "skus":  # it is only ever saved, as CSV
+        sheet = [dict[str, SheetValue](row) for row in workspace.sku_sheet]
+        return Result(lambda: Document("SKU mapping", "", [], []), dict, lambda: sheet, True)
     return SECTIONS[name][0](workspace, rates, _inputs(name, form))
 
 
@@ -83,5 +90,7 @@ def section_html(name: str, workspace: Workspace, rates: Rates | None, form: For
             html = render("section.html", name=name, document=result.document()) if result else ""
         except InputError as error:
             html = render("refusal.html", message=str(error))
+        if name == "reconcile" and workspace.sku_sheet:
+            html += render("skus.html")
         workspace.drawn[name] = inputs, html
     return workspace.drawn[name][1]

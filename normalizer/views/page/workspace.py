@@ -5,7 +5,7 @@ from normalizer.ledger.totals import Grain, Totals
 from normalizer.money.rate_sheet import blank_table, load_rates
 from normalizer.money.rates import Rates
 from normalizer.money.statements.lines import Statement
-from normalizer.money.statements.load import load_statement
+from normalizer.money.statements.load import load_statement, sku_sheet
 from normalizer.reading.files import Span
 from normalizer.views.page.dropped import Dropped, contents
 from normalizer.views.page.open_log import OpenLog
@@ -21,6 +21,7 @@ class Workspace:
         self.statement_files: list[Span] = []
         self.skus: Span | None = None
         self.statement: Statement | InputError | None = None
+        self.sku_sheet: list[dict[str, str]] = []  # a mapping to fill in, if one is needed
         self.drawn: dict[str, tuple[dict[str, str], str]] = {}  # each section's controls and HTML
 
     @property
@@ -51,8 +52,11 @@ class Workspace:
         self.statement_files = files.get("statement", self.statement_files)
         self.skus = files["skus"][-1] if "skus" in files else self.skus
         if self.statement_files:
+            self.sku_sheet = []
             try:
                 skus = contents(self.skus) if self.skus else None
-                self.statement = load_statement([*map(contents, self.statement_files)], skus)
+                texts = [*map(contents, self.statement_files)]
+                self.sku_sheet = sku_sheet(texts, skus)
+                self.statement = load_statement(texts, skus)
             except InputError as error:
                 self.statement = error

@@ -171,15 +171,35 @@ def rates(paths: tuple[str, ...], output: Path | None) -> int:
 @commands.command()
 @click.option("--statement", type=FILE, required=True, multiple=True, help="Once for each file.")
 @click.option("--skus", type=FILE, help="For a cloud export: a CSV of sku and model.")
+@click.option(
+    "--write-skus",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Only write a SKU mapping to fill in, to this new file.",
+)
 @log_options
-def reconcile(statement: tuple[Path, ...], skus: Path | None, **options: Any) -> int:
+def reconcile(
+    statement: tuple[Path, ...], skus: Path | None, write_skus: Path | None, **options: Any
+) -> int:
     """Hold logs to a statement, and name the causes of any gap."""
-    from normalizer.money.statements.load import load_statement
+    from normalizer.money.statements.load import load_statement, sku_sheet
 
-    theirs = load_statement(
-        [(str(path), path.read_bytes()) for path in statement],
-        (str(skus), skus.read_bytes()) if skus else None,
-    )
+    files = [(str(path), path.read_bytes()) for path in statement]
+    mapping = (str(skus), skus.read_bytes()) if skus else None
+    if write_skus:
+        if write_skus.is_file():
+            raise InputError(f"{write_skus} exists, and may hold your mapping. Name another file.")
+        if not (sheet := sku_sheet(files, mapping)):
+            raise InputError("No SKU in this statement lacks a model, so nothing is written.")
+        write(csv_lines(sheet), write_skus)
+        tell(
+            [
+                Notice(
+                    "note", "Replace each ? with a model, or with nothing if it is not for tokens."
+                )
+            ]
+        )
+        return 0
+    theirs = load_statement(files, mapping)
     with open_job(options, not_logs=[*statement, *filter(None, [skus])]) as job:
         result = jobs.reconcile(job.logs[0], theirs, job.options)
     return deliver(result, job.form, job.output)
@@ -194,7 +214,7 @@ def compare(split: date | None, after: tuple[str, ...], by: list[str], **options
     """Say why the bill moved, across a date or between two logs."""
     if bool(split) == bool(after) or not options["rates"]:
         raise click.UsageError("Give --rates, and either --split or --after.")
-    with open_job(options, by, after) as job:
+    with open_job(options, by, after, with_labels=True) as job:
         result = jobs.compare(job.logs, split, job.options)
     return deliver(result, job.form, job.output)
 

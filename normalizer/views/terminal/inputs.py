@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from normalizer import jobs
 from normalizer.errors import InputError
+from normalizer.labels import likely_labels
 from normalizer.ledger.log import TASK_BYTES, Log
 from normalizer.ledger.runners import cores, local_runner
 from normalizer.money.period import KEYS, Period, read_day, read_zone
@@ -114,6 +115,8 @@ def open_job(
     by: Sequence[str] = (),
     after: Sequence[str] = (),
     not_logs: Sequence[Path] = (),
+    *,
+    with_labels: bool = False,
 ) -> Iterator[Job]:
     """Read the logs at `paths`, and a second set at `after` if there is one."""
     rate_file, output = options.get("rates"), options["output"]
@@ -139,10 +142,12 @@ def open_job(
         else:
             workers = options.get("jobs") or min(cores(), size // TASK_BYTES)
             runner = stack.enter_context(local_runner(workers))
+        tags = by or (likely_labels(groups[0]) if with_labels else ())
         with progress(size) as advance:
-            logs = [jobs.read_log(files, by, runner, advance) for files in groups]
+            logs = [jobs.read_log(files, tags, runner, advance) for files in groups]
         keys = jobs.known_keys(by, logs, groups[0])
-        yield Job(logs, jobs.Options(keys, rates, period), form, output)
+        names = [["standard input" if p == "-" else p for p in options["paths"] or "-"], after]
+        yield Job(logs, jobs.Options(keys, rates, period, names), form, output)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def check(cells, text, **period):
 def test_only_the_statements_period_and_providers_are_compared(by):
     billed = [request for request in OPENAI if "2026-09-02" <= request.date() <= "2026-09-04"]
     result = LOG.against(plain(sums(billed, by), by))
-    assert result.agrees
+    assert all(row.agrees for row in result.rows)
     assert (result.first_day, result.last_day) == (date(2026, 9, 2), date(2026, 9, 4))
     assert {part.provider for part in result.outside} == {"openai", "anthropic", "google"}
     assert sum(part.requests for part in result.outside) == len(REQUESTS) - len(billed)
@@ -41,7 +41,7 @@ def test_each_file_has_its_own_period_and_grain():
     google = [request for request in REQUESTS if request.provider == "google"]
     early = [request for request in OPENAI if request.date() < "2026-09-03"]
     result = LOG.against(plain(sums(google, by), by), plain(sums(early)))
-    assert result.agrees
+    assert all(row.agrees for row in result.rows)
     assert result.total.ours == total(google + early)
     assert {row.date for row in result.rows} == {"2026-09", "2026-09-01", "2026-09-02"}
 

@@ -183,7 +183,7 @@ def test_focus():
 
 def test_a_cloud_export_needs_its_mapping():
     with pytest.raises(
-        InputError, match=r"columns sku and model\. SKUs found: Gemini A in, A mach"
+        InputError, match=r"columns sku and model\. SKUs found: Gemini A in, Gemini B"
     ):
         LOG.against(FOCUS)
 
@@ -221,3 +221,20 @@ def test_plain_tokens_by_bucket():
 def test_without_a_reasoning_count_the_whole_output_is_compared():
     output = sums(REQUESTS, ["date"], lambda request: request.visible + request.reasoning)
     assert LOG.against(sheet("date,output_visible", [(*k, v) for k, v in output.items()])).agrees
+
+
+@pytest.mark.parametrize("item", ["{} audio, cached input", "batch | {} text, output", "{} image"])
+def test_a_modality_is_not_part_of_the_models_name(item):
+    files = pages(OPENAI, lambda r: openai_cost(r) | {"line_item": item.format(r.model)})
+    result = LOG.against(*files)
+    assert (result.agrees, {row.model for row in result.rows}) == (True, {"gpt-a", "gpt-b"})
+
+
+@pytest.mark.parametrize("result", [anthropic_cost, anthropic_usage])
+def test_anthropics_groups_overlap_and_are_never_added(result):
+    def grouped(name):
+        return pages(ANTHROPIC, lambda r: result(r) | {"rbac_group_id": name(r)})
+
+    with pytest.raises(InputError, match="rows overlap and cannot be added"):
+        LOG.against(*grouped(lambda r: r.team))
+    assert LOG.against(*grouped(lambda r: "one" if r.team == "ads" else None)).agrees

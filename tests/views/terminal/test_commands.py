@@ -124,15 +124,19 @@ def test_records_read_back_to_the_same_report(run, month, write_log, name):
     assert run("report", name, *options).stdout == run("report", LOG, odd, *options).stdout != ""
 
 
-def test_the_sample_months_planted_gap(run, month):
+def test_the_sample_months_log_lacks_the_lifetime_of_its_writes(run, month):
     done = run("reconcile", *month, "--statement", STATEMENT, "--format", "json")
     total = json.loads(done.stdout)["total"]
     [cause] = total["causes"]
     ours, theirs, gap, rest = (
         Decimal(total[key]) for key in ("ours", "theirs", "gap", "unexplained")
     )
-    assert (done.returncode, cause["code"]) == (1, "cache-counted-twice")
-    assert Decimal(cause["amount"]) == Decimal(23_847_806 + 29_020_627) * 3 / 10**6
+    assert (done.returncode, cause["code"], cause["side"]) == (
+        1,
+        "long-writes-at-short-rate",
+        "log",
+    )
+    assert Decimal(cause["amount"]) == 29_020_627 * (6 - Decimal("3.75")) / 10**6
     assert theirs - ours == gap == Decimal(cause["amount"]) + rest
 
 
