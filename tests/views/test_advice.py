@@ -68,10 +68,11 @@ def test_a_mistake_that_the_format_does_not_invite(data, shown, fix):
     assert explain_number(data, shown)[0].fix.endswith(fix)
 
 
-def test_a_statements_advice_holds_for_either_convention(run):
-    run("example", "m")
-    rates, statement = ("--rates", "m/invented-rates.csv"), ("--statement", "m/statement.csv")
-    said = " ".join(run("reconcile", "m/log.jsonl", *rates, *statement).stdout.split())
+def test_a_statements_advice_holds_for_either_convention(run, write_log):
+    usage = {"input_tokens": 0, "cache_read_input_tokens": 10**6, "output_tokens": 0}
+    log = write_log({"timestamp": "2026-09-02T12:00:00Z", "usage": usage})
+    bill = write_log("date,input_tokens\n2026-09,2000000\n", name="bill.csv")
+    said = " ".join(run("reconcile", log, "--statement", bill).stdout.split())
     assert "Where the input count holds it, add nothing. Where it leaves it out, add it" in said
 
 

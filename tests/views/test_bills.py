@@ -144,6 +144,15 @@ def test_a_saved_result_says_what_it_is_of(run, files, write_log, command, first
     assert "2026-09-15 to 2026-09-16, UTC+02:00. Log: log.jsonl. Rates: rates.csv." in html
 
 
+def test_the_pages_example_finds_its_log_at_fault():
+    session = Session()
+    session.example(Ask("logs.example"))
+    while (reply := session.step(Ask("logs.step", "", {"basis": "tokens"}))).then:
+        pass
+    html = reply.regions["log-reconcile"]
+    assert ("$65.27 more than" in html, "The log is probably wrong" in html) == (True, True)
+
+
 def test_a_tag_and_a_column_of_one_name_are_both_kept(page):
     form = {"amount": "9", "basis": "tokens", "split": "2026-09-16"}
     for name in ("allocate", "compare"):

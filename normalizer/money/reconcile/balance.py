@@ -113,15 +113,17 @@ def _round_percentages(pairs: list[Pair]) -> Iterator[str]:
     """A hint where a provider has too few rows for a factor to be fitted."""
     sections: dict[Section, list[Pair]] = defaultdict(list)
     for pair in pairs:
-        sections[pair.lane.section] += [pair] * (pair.is_open and pair.two_sided)
+        sections[pair.lane.section] += [pair] * pair.two_sided
     for section, rows in sections.items():
         sizes = [pair.ours or ZERO for pair in rows]
-        if not 0 < len(rows) <= causes.FEW_ROWS or not all(sizes):
+        is_open = all(pair.is_open for pair in rows)
+        if not (0 < len(rows) <= causes.FEW_ROWS and is_open and all(sizes)):
             continue
         percent = round(100 * sum(pair.gap for pair in rows) / sum(sizes))
         # On a small amount, any gap is within rounding of some percentage.
+        spacing = Decimal(1 if percent % 5 else 5) / 100
         if abs(percent) < 100 and all(
-            abs(pair.gap - size * percent / 100) <= pair.tolerance <= size / 1000
+            abs(pair.gap - size * percent / 100) <= pair.tolerance <= size * spacing / 40
             for pair, size in zip(rows, sizes, strict=True)
         ):
             way, why = ("more", "tax or a margin") if percent > 0 else ("less", "a discount")

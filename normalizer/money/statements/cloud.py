@@ -43,6 +43,9 @@ class _Use(Struct, frozen=True):
 def read_cloud(table: StatementTable, cloud: Cloud, skus: Skus) -> Export:
     cost, uses = _uses(table, cloud, skus)
     unmapped = listed(_unmapped(table, cost, uses), 12)
+    if not uses:
+        raise InputError(f"{table.name} has no rows.")
+    table.warn_of_blanks(cost, (bool(use.model) for use in uses))
     if not any(use.model for use in uses):
         raise InputError(
             f"{table.name} names SKUs, and none is mapped to a model. Give a CSV with the columns "

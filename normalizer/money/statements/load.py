@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
+from unicodedata import normalize
 
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
@@ -39,6 +40,7 @@ _NEEDED = (
     "of AWS, Azure, Google Cloud and FOCUS, are read as they are."
 )
 _STATED_CURRENCY = re.compile(r"\W*currency\W+([A-Z]{3})\W*", re.I)
+_plain = partial(normalize, "NFKC")  # full-width letters, and accents as a Mac saves them
 
 File = tuple[str, bytes | str]  # its name and contents
 
@@ -135,7 +137,7 @@ def _sheet(
     for row in sheet:
         if row.fault:
             raise InputError(f"{name}, line {row.line}: {row.fault}.")
-        rows[row.line] = dict(zip(keys, row.cells.values(), strict=True))
+        rows[row.line] = dict(zip(keys, map(_plain, row.cells.values()), strict=True))
     headings = dict(zip(keys, sheet.headings, strict=True))
     twice = {key for key in headings if keys.count(key) > 1}
     headings.pop("", None)  # a heading such as # or %

@@ -56,6 +56,9 @@ def read_plain(table: StatementTable) -> Export:
     if not amount and not counted:
         unclear = f"{table.name}: its total may be money or a count. If money, name it amount."
         raise InputError(next(iter(table.warnings), unclear))
+    if amount:
+        dates = table.texts(*_DATE)
+        table.warn_of_blanks(amount, (text[:1].isdigit() or text[-1:].isdigit() for text in dates))
     figures = zip(table.texts(amount), *map(table.texts, counted.values()), strict=True)
     table.keep([any(row) for row in figures])
     table.drop_sums(_DATE, amount, counted.values())

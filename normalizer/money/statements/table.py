@@ -144,6 +144,15 @@ class StatementTable(Struct):
                 f"{self._at(sums.doubtful)}: counted, because it is not the sum of other rows."
             )
 
+    def warn_of_blanks(self, amount: str, rows: Iterable[bool]) -> None:
+        """Of these rows, each of which should have an amount."""
+        cells = zip(self.rows.items(), rows, strict=True)
+        lines = [str(line) for (line, row), wanted in cells if wanted and not row.get(amount)]
+        if lines:
+            self.warnings.append(
+                f"{self.name}: no amount on line {listed(lines)}, so the total may be too low."
+            )
+
     def _at(self, rows: dict[int, str]) -> str:
         places = (f"{line} ({label or 'no label'})" for line, label in rows.items())
         return f"{self.name}, line{'s' * (len(rows) > 1)} {listed(places)}"

@@ -34,6 +34,7 @@ def figures(*texts):
         CLEAN + ",Grand total,1241.75\n",
         CLEAN + "2026-09-21,Google Total,7.25\n",
         CLEAN + ",,1241.75\n",
+        CLEAN.replace("google", "\uff47oogle").replace("7.25", "\uff17.25"),
         CLEAN + "\nExported by finance\n",
         "Invoice 12\n\nDate;Vendor;Cost (EUR)\n20.09.2026;OpenAI;1.234,50\n21.09.2026;Gemini;7,25",
         'Day,Provider,Amount\n9/20/2026,Open AI,"$1,234.50"\n9/21/2026,Vertex AI,$7.25',
@@ -91,6 +92,12 @@ def test_months(text, days):
 def test_refusals_name_the_cause(texts, message):
     with pytest.raises(InputError, match=message):
         load(*texts)
+
+
+def test_a_blank_amount_is_pointed_out():
+    assert load(CLEAN.replace("7.25", "")).warnings == [
+        "1.csv: no amount on line 3, so the total may be too low."
+    ]
 
 
 def test_a_file_given_twice_counts_once():
