@@ -34,6 +34,7 @@ def figures(*texts):
         CLEAN + ",Grand total,1241.75\n",
         CLEAN + "2026-09-21,Google Total,7.25\n",
         CLEAN + ",,1241.75\n",
+        CLEAN.replace("google", "\uff47oogle").replace("7.25", "\uff17.25"),
         CLEAN + "\nExported by finance\n",
         "Invoice 12\n\nDate;Vendor;Cost (EUR)\n20.09.2026;OpenAI;1.234,50\n21.09.2026;Gemini;7,25",
         'Day,Provider,Amount\n9/20/2026,Open AI,"$1,234.50"\n9/21/2026,Vertex AI,$7.25',
@@ -68,7 +69,9 @@ def test_months(text, days):
         (['{"when": 1}'], "Columns found: when. Columns needed"),
         (["date,amount\n2026-09-01,lots"], "line 2: 'lots' is not a number"),
         (["date,amount\n2026-09-01,1\n,5"], "line 3: the row has no date"),
-        (["date,amount\n01/02/2026,1"], "ambiguous"),
+        (["date,amount\n2026-09-01,1\nTotal,5"], "line 3: 'Total' is not the sum of other rows"),
+        (["date,requests,total\n2026-09-01,1,5"], "may be money or a count"),
+        (["date,amount,Amount ($)\n2026-09-01,1,5"], "two columns are named like"),
         (["date,amount\n2026-09-01,1,234.50"], "line 2: the row has more cells"),
         (["date,amount\n"], "no dated row"),
         (["date,amount\n2026-09-02,1\n2926-09-03,1"], "more than 20 years"),
@@ -89,6 +92,12 @@ def test_months(text, days):
 def test_refusals_name_the_cause(texts, message):
     with pytest.raises(InputError, match=message):
         load(*texts)
+
+
+def test_a_blank_amount_is_pointed_out():
+    assert load(CLEAN.replace("7.25", "")).warnings == [
+        "1.csv: no amount on line 3, so the total may be too low."
+    ]
 
 
 def test_a_file_given_twice_counts_once():
