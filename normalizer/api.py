@@ -16,7 +16,7 @@ from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
 
 # Warnings that are about tokens in no record, so that no record can carry them.
-_ABOUT_THE_LOG = ("skipped-file", "unknown-line", "calls-missing", "no-usage-sent")
+_ABOUT_THE_LOG = ("skipped-file", "unknown-line", "calls-missing", "no-usage-sent", "not-a-total")
 
 
 def normalize(
@@ -35,7 +35,9 @@ def normalize(
     the object cannot. Counts that contradict each other warn, or raise if `strict`.
     """
     record = None
-    if type(response) is dict and not (cache or reasoning):
+    if (type(response) is dict or hasattr(response, "__pydantic_extra__")) and not (
+        cache or reasoning
+    ):
         record = _lone_call()(response, provider, model)
     record = record or _only_request(response, provider, Choice(cache, reasoning), model)
     record.request_id = request_id or record.request_id
@@ -49,7 +51,7 @@ def normalize(
 
 
 @cache
-def _lone_call() -> Callable[[dict[str, Any], str | None, str | None], Usage | None]:
+def _lone_call() -> Callable[[Any, str | None, str | None], Usage | None]:
     """Imported on first use, since the page and the command never need it."""
     from normalizer.plans.replies import lone_call
 

@@ -80,7 +80,10 @@ def _findings() -> Iterator[str]:
     yield "## About the counts"
     rows = ([f"`{code}`", level, text] for code, (level, text) in CATALOGUE.items())
     yield _table(["Code", "Level", "Meaning"], rows)
-    yield "A log adds `unreadable` (an error), `skipped-file`, `time-without-offset`, `unpriced`."
+    yield (
+        "A log adds `unreadable` (an error), `skipped-file`, `total-row`, `not-a-total`, "
+        "`time-without-offset` and `unpriced`."
+    )
     yield "## Wrong sums"
     yield (
         "A record's notes show the ones that its format invites and that change its numbers. "

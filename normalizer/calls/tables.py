@@ -2,10 +2,9 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-from itertools import islice
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -18,9 +17,9 @@ from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.wrappers import ENCODED_KEYS, fold
 from normalizer.reading.batches import Batch, NotALogError, line_batches
 from normalizer.reading.files import Chunks, Span
-from normalizer.reading.sheets import NoHeaderError, Row, Sheet, decode, read_sheet
+from normalizer.reading.sheets import Block, NoHeaderError, Row, Sheet, decode, read_sheet
 from normalizer.reading.spellings import read_moment, read_moments, read_numbers
-from normalizer.reading.sums import Summand, Sums, find_sums, wording
+from normalizer.reading.sums import Summand, Sums, find_sums, may_say_total, wording
 from normalizer.stored import MARK
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.]")
@@ -29,6 +28,8 @@ _TOTAL = Finding("total-row", "note", "It is the sum of other rows, and is left 
 _NO_TOTAL = Finding(
     "not-a-total", "warning", "It says total, but is not the sum of other rows, so it is counted."
 )
+_NOTHING = ("null", "none", "nan", "n/a", "-")
+_encode = msgspec.json.Encoder().encode
 _WORDS_FOR_COUNTS = ("input", "output", "total", "cached", "thoughts", "tool", "eval_count")
 
 
@@ -89,33 +90,35 @@ def _batches(open_sheet: Callable[[], Sheet]) -> Iterator[Batch]:
         or c.startswith(("input_", "output_"))
     }
     facts = {str(path[0]) for paths in stated.values() for path in paths if len(path) == 1}
-    is_total = _total_test(open_sheet, sorted(counts), facts)
-    witness: list[tuple[int, str]] | None = None
-    while rows := list(islice(sheet.rows, 1_000)):
-        lines: list[int] = []
-        batch = Batch([], lines)
-        for row in rows:
-            if row.fault:
-                batch.faults.append((row.line, f"In the table, {row.fault}."))
-            elif is_total(row, batch):
-                batch.texts.append(b"{}")
-                lines.append(row.line)
-            else:
-                for column in times:
-                    if _DAY_AND_MONTH.match(text := row.cells[column]):
-                        witness = _witness(open_sheet(), column) if witness is None else witness
-                        row.cells[column] = _time(text, witness)
-                batch.texts.append(msgspec.json.encode(_node(row, keys, counts)))
-                lines.append(row.line)
+    totals_in = _total_finder(open_sheet, sorted(counts), facts)
+    witness = cache(lambda column: _witness(open_sheet(), column))
+    is_saved = MARK in keys
+    row_type = msgspec.defstruct(
+        "Cells",
+        [f"f{n}" for n in range(len(keys))],
+        rename={f"f{n}": key for n, key in enumerate(keys.values())},
+    )
+    for block in sheet.blocks:
+        batch = Batch([], block.lines)
+        totals = totals_in(block, batch)
+        for column in times:
+            if any(map(_DAY_AND_MONTH.match, texts := block.columns[column])):
+                block.columns[column] = [_time(text, partial(witness, column)) for text in texts]
+        values = (_values(texts, c in counts, is_saved) for c, texts in block.columns.items())
+        batch.texts = list(map(_encode, map(row_type, *values)))
+        for index, line in enumerate(block.lines) if totals or block.faults else ():
+            if line in block.faults:
+                batch.faults.append((line, f"In the table, {block.faults[line]}."))
+            if line in block.faults or line in totals:
+                batch.texts[index] = b"{}" if line in totals else b"\n"
         yield batch
 
 
-def _total_test(
+def _total_finder(
     open_sheet: Callable[[], Sheet], counts: list[str], facts: set[str]
-) -> Callable[[Row, Batch], bool]:
+) -> Callable[[Block, Batch], list[int]]:
     """Tells a spreadsheet's own sums. The file is read again only if some row may be one."""
     others = [column for column in open_sheet().columns if column not in counts]
-    has_labels = False
 
     def labels(row: Row) -> list[str]:
         cells = row.cells  # a total may add up a cost or a duration too
@@ -131,17 +134,17 @@ def _total_test(
             lambda: (summand(row) for row in open_sheet() if not row.fault), [0] * len(counts)
         )
 
-    def is_total(row: Row, batch: Batch) -> bool:
-        nonlocal has_labels
-        own = labels(row)
-        has_labels = has_labels or any(own)
-        if not counts or not has_labels or wording(own) is None:
-            return False
-        for lines, note in ((sums().totals, _TOTAL), (sums().doubtful, _NO_TOTAL)):
-            batch.notes += [(row.line, note)] * (row.line in lines)
-        return row.line in sums().totals
+    def totals_in(block: Block, batch: Batch) -> list[int]:
+        columns = block.columns
+        are_labelled = any(all(columns[column]) for column in facts)
+        if not counts or (are_labelled and not may_say_total(" ".join(columns[c]) for c in others)):
+            return []
+        lines = [row.line for row in block if wording(labels(row)) is not None]
+        batch.notes += [(line, _TOTAL) for line in lines if line in sums().totals]
+        batch.notes += [(line, _NO_TOTAL) for line in lines if line in sums().doubtful]
+        return [line for line in lines if line in sums().totals]
 
-    return is_total
+    return totals_in
 
 
 def _witness(sheet: Sheet, column: str) -> list[tuple[int, str]]:
@@ -155,24 +158,29 @@ def _witness(sheet: Sheet, column: str) -> list[tuple[int, str]]:
     return []
 
 
-def _time(text: str, witness: list[tuple[int, str]]) -> str:
+def _time(text: str, witness: Callable[[], list[tuple[int, str]]]) -> str:
     """In ISO form. What stays ambiguous is left for the record's finding to name."""
     with suppress(InputError):
-        moment = read_moments([*witness, (0, text)], "")[text]
-        return (moment.start if moment.unit == "time" else moment.start.date()).isoformat()
+        if _DAY_AND_MONTH.match(text):
+            moment = read_moments([*witness(), (0, text)], "")[text]
+            return (moment.start if moment.unit == "time" else moment.start.date()).isoformat()
     return text
 
 
-def _node(row: Row, keys: dict[str, str], counts: set[str]) -> dict[str, Any]:
-    node: dict[str, Any] = {}
-    for column, text in row.cells.items():
-        if text and (MARK in keys or text.lower() not in ("null", "none", "nan", "n/a", "-")):
-            node[keys[column]] = (
-                _count(text) if column in counts and text[0] != "{" else _value(text)
-            )
-        elif column in counts and MARK not in keys:
-            node[keys[column]] = None
-    return node
+def _values(texts: list[str], are_counts: bool, is_saved: bool) -> Iterable[Any]:
+    """What a column's cells stand for. An empty one is left out, but an empty count is null."""
+    if are_counts and all(texts) and "".join(texts).isdecimal() and max(map(len, texts)) < 19:
+        return map(int, texts)
+    others: dict[str, Any] = {}
+    for text in set(texts):
+        if len(text) < 5 and (not text or (not is_saved and text.lower() in _NOTHING)):
+            others[text] = None if are_counts and not is_saved else msgspec.UNSET
+        elif are_counts and text[0] != "{":
+            others[text] = _count(text)
+        elif text[0] in "{[":
+            with suppress(msgspec.DecodeError, RecursionError):
+                others[text] = msgspec.json.decode(text)
+    return map(others.get, texts, texts) if others else texts
 
 
 def _count(text: str) -> int | str:
@@ -180,11 +188,4 @@ def _count(text: str) -> int | str:
         return int(text)
     with suppress(InputError):
         return int(read_numbers([(0, text)], "", whole=True)[text])
-    return text
-
-
-def _value(text: str) -> Any:
-    if text[0] in "{[":
-        with suppress(msgspec.DecodeError, RecursionError):
-            return msgspec.json.decode(text)
     return text

@@ -145,6 +145,8 @@ class Scanner:
     def _read_batch(self, batch: Batch) -> None:
         for line, reason in batch.faults:
             self._unreadable(line, reason)
+        for line, note in batch.notes:
+            self._flag(note.key, note.level, note.message, line)
         planner, reader = self._planner, self._reader
         decode, key_of, plans = planner.ready(reader)
         shelves, file, first = self._shelves.loose, self._span.number, self._span.part * PART
@@ -259,7 +261,7 @@ def _unpacked(source: Source, batch: Batch) -> Batch:
             inner = list(map(encode, carried or ()))
         texts += inner or [text]
         lines += [line] * (len(inner) or 1)
-    return Batch(texts, lines, batch.faults)
+    return replace(batch, texts=texts, lines=lines)
 
 
 def _opening(batches: Iterator[Batch]) -> tuple[list[bytes], Iterator[Batch]]:

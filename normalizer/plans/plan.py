@@ -13,7 +13,7 @@ from normalizer.calls.facts import cost_in, label, request_ids, stated_ids
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice, clean_tags
 from normalizer.calls.times import Local, moment_of, seconds
-from normalizer.formats.paths import KeyPath, unquoted
+from normalizer.formats.paths import KeyPath, at, unquoted
 from normalizer.merging.entries import Forms, pack_tags
 from normalizer.merging.rounds import SIZE, shelf_of
 from normalizer.plans import needs
@@ -82,6 +82,10 @@ class Plan:
             raise LookupError
         text = encode(self.members(line))
         return self.counters[text.translate(None, DIGITS)].count(usage := decode(text)), usage
+
+    def members_in(self, line: Any) -> Any:
+        found = [at(line, path) for path in self.member_paths]
+        return found if found[1:] else found[0]
 
     def template(self, outcome: Outcome) -> Usage:
         if (record := self._templates.get(outcome)) is None:

@@ -49,7 +49,12 @@ class Planner:
     """The plans for files of one owner. `provider` is the user's word."""
 
     def __init__(
-        self, owner: Source | None, choice: TagChoice, provider: str | None = None
+        self,
+        owner: Source | None,
+        choice: TagChoice,
+        provider: str | None = None,
+        *,
+        patience: int | None = None,
     ) -> None:
         self.owner, self.choice, self.provider = owner, choice, provider
         is_all_declared = (
@@ -65,7 +70,10 @@ class Planner:
         self._scan: tuple[Forms, Callable[[dict[str, str]], object]] | None = None
         self._counters: dict[Hashable, dict[bytes, Counter]] = {}
         self._failures: Tally[Hashable] = Tally()
-        self._credit, self._patience = float(_FIRST_CREDIT), PATIENCE
+        self._credit, self._patience = (
+            float(_FIRST_CREDIT),
+            PATIENCE if patience is None else patience,
+        )
         self._plans = self._wait = 0  # compiling loses the plans, so it waits for as many misses
 
     def start(self, forms: Forms, note_tags: Callable[[dict[str, str]], object]) -> None:

@@ -1,16 +1,16 @@
 """Plans for a program that normalizes reply after reply."""
 
 import threading
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import EVERY_TAG
-from normalizer.formats.paths import at
 from normalizer.pastes.paste import has_counts
-from normalizer.plans.plan import Plan, encode
+from normalizer.plans.plan import Plan
 from normalizer.plans.planner import MISSES, Planner
 from normalizer.record import Usage
 
@@ -18,24 +18,38 @@ _ALONE = Reader()  # a reply has no lines before it
 _studying = threading.Lock()
 
 
+def _fields(value: Any) -> dict[str, Any]:
+    """Of a Pydantic model, as the SDKs' replies are. Far quicker than `model_dump`."""
+    extra = value.__pydantic_extra__
+    return value.__dict__ | extra if extra else value.__dict__  # type: ignore[no-any-return]
+
+
+_encode = msgspec.json.Encoder(enc_hook=_fields).encode
+
+
 @lru_cache(maxsize=256)
 def _planner(provider: str | None, model: str | None) -> Planner:
-    return Planner(None, EVERY_TAG, provider)
+    return Planner(None, EVERY_TAG, provider, patience=0)
 
 
-def lone_call(response: dict[str, Any], provider: str | None, model: str | None) -> Usage | None:
+def lone_call(response: Any, provider: str | None, model: str | None) -> Usage | None:
     """The usual case, without the work that a stream or a refusal needs."""
-    planner, text = _planner(provider, model), b""
-    with suppress(*MISSES, OverflowError):
-        decode, key_of, plans = planner.ready(_ALONE)
-        text = encode(response)
-        if type(plan := plans[key_of(line := decode(text))]) is Plan:
-            counted, copy = plan.count(line)
-            usage = [at(response, path) for path in plan.member_paths]
+    planner, text, is_plain = _planner(provider, model), b"", type(response) is dict
+    try:
+        decode, key_of, tables = planner.current
+        text = _encode(response)
+        if type(plan := tables[()][key_of(line := decode(text))]) is Plan:
+            counted, usage = plan.count(line)
             # JSON has no NaN, for one, so the copy can differ.
-            if (own := usage if usage[1:] else usage[0]) == copy:
+            if not is_plain or b"null" not in text or plan.members_in(response) == usage:
                 planner.hits += 1
-                return plan.record(line, counted, own, _ALONE)
+                return plan.record(line, counted, usage, _ALONE)
+    except (*MISSES, OverflowError, AttributeError):
+        pass
+    if not is_plain:
+        if not text:
+            return None
+        response = msgspec.json.decode(text)
     reader = Reader(model=model)
     match reader.read(response):
         case [call] as done if (

@@ -1,10 +1,11 @@
-"""CSV as spreadsheets save it, read one row at a time."""
+"""CSV as spreadsheets save it, read a block of rows at a time."""
 
 import csv
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, count, islice, repeat
 
 from msgspec import Struct
 
@@ -13,7 +14,12 @@ from normalizer.errors import InputError
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 100  # lines
 LONGEST_FIELD = 2**31 - 1  # a JSON column can hold a whole reply; the most a 32-bit build takes
+_TOO_WIDE = "the row has more cells than the header; quote values that hold the separator"
+_BLOCK = 500  # rows
 _GUARDS = ("'=", "'+", "'-", "'@", "'\t", "'\r")
+
+
+Record = tuple[int, list[str], str | None]  # its first line, its cells and its fault
 
 
 class NoHeaderError(InputError):
@@ -26,6 +32,18 @@ class Row(Struct):
     fault: str | None = None  # why the cells cannot be trusted
 
 
+class Block(Struct):
+    """Some rows, column by column, which is the quick way to convert them."""
+
+    lines: list[int]
+    columns: dict[str, list[str]]
+    faults: dict[int, str]  # by line
+
+    def __iter__(self) -> Iterator[Row]:
+        for line, cells in zip(self.lines, zip(*self.columns.values(), strict=True), strict=True):
+            yield Row(line, dict(zip(self.columns, cells, strict=True)), self.faults.get(line))
+
+
 class Sheet(Struct):
     """A table's named columns. Its rows can be gone through once."""
 
@@ -33,10 +51,10 @@ class Sheet(Struct):
     columns: list[str]
     headings: list[str]  # the columns as written
     delimiter: str
-    rows: Iterator[Row]
+    blocks: Iterator[Block]
 
     def __iter__(self) -> Iterator[Row]:
-        return self.rows
+        return chain.from_iterable(self.blocks)
 
 
 def decode(data: bytes) -> str:
@@ -69,7 +87,7 @@ def read_sheet(lines: Iterable[str], name: str, is_header: Callable[[list[str]],
     widest: list[str] = []
     for start in range(1 if declared else 0, len(head)):
         splits = [
-            (next(_records(head[start:], delimiter))[1], delimiter)
+            (_trimmed(next(_each_record(head[start:], delimiter, 1))[1]), delimiter)
             for delimiter in (declared[1] if declared else DELIMITERS)
         ]
         for cells, delimiter in sorted(splits, key=lambda split: -len(split[0])):
@@ -78,7 +96,7 @@ def read_sheet(lines: Iterable[str], name: str, is_header: Callable[[list[str]],
             if columns and is_header(columns):
                 _refuse_duplicates(columns, f"{name}, line {start + 1}")
                 records = _records(chain(head[start:], source), delimiter, start + 1)
-                return Sheet(name, columns, headings, delimiter, _rows(records))
+                return Sheet(name, columns, headings, delimiter, _blocks(records))
             widest = max(widest, headings, key=len)
     if not widest:
         raise NoHeaderError(f"{name} is empty.")
@@ -94,10 +112,21 @@ def _refuse_duplicates(columns: list[str], place: str) -> None:
         seen.add(column)
 
 
-def _records(
-    lines: Iterable[str], delimiter: str, line: int = 1
-) -> Iterator[tuple[int, list[str], str | None]]:
-    """Each record's first line, cells and fault. A quote left open spoils only its own line."""
+def _records(lines: Iterator[str], delimiter: str, line: int) -> Iterator[Record]:
+    """Many lines at once, for as long as each is one record."""
+    while block := list(islice(lines, _BLOCK)):
+        rows = []
+        with suppress(csv.Error):
+            rows = list(csv.reader(block, delimiter=delimiter, skipinitialspace=True, strict=True))
+        if len(rows) != len(block):
+            yield from _each_record(chain(block, lines), delimiter, line)
+            return
+        yield from zip(count(line), rows, repeat(None))
+        line += len(block)
+
+
+def _each_record(lines: Iterable[str], delimiter: str, line: int) -> Iterator[Record]:
+    """A quote left open spoils only its own line."""
     source = iter(lines)
     again: deque[str] = deque()
     taken: list[str] = []
@@ -112,35 +141,41 @@ def _records(
             for cells in csv.reader(
                 feed(), delimiter=delimiter, skipinitialspace=True, strict=True
             ):
-                yield line, _trimmed(cells), None
+                yield line, cells, None
                 line += len(taken)
                 taken.clear()
             return
         except csv.Error:
             text = taken[0].replace("\r", "").replace("\n", "")
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-            yield line, _trimmed(cells), "a quote is never closed" if text.count('"') % 2 else None
+            yield line, cells, "a quote is never closed" if text.count('"') % 2 else None
             line += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    return [(cell[1:] if cell.startswith(_GUARDS) else cell).strip() for cell in cells]
+def _trimmed(cells: Sequence[str]) -> list[str]:
+    if "'" in "".join(cells):
+        cells = [cell[1:] if cell.startswith(_GUARDS) else cell for cell in cells]
+    return list(map(str.strip, cells))
 
 
-def _rows(records: Iterator[tuple[int, list[str], str | None]]) -> Iterator[Row]:
-    header = next(records)[1]
+def _blocks(records: Iterator[Record]) -> Iterator[Block]:
+    header = _trimmed(next(records)[1])
     named = [(index, column_name(heading)) for index, heading in enumerate(header) if heading]
     first, width = named[0][0], named[-1][0] + 1
-    for line, cells, fault in records:
-        if not any(cells):
-            continue
-        cells += [""] * (width - len(cells))
-        if cells[first].lstrip("\ufeff") == header[first] and (
-            cells[first + 1 : width] == header[first + 1 : width]
-        ):
-            continue
-        if fault is None and any(cells[width:]):
-            fault = "the row has more cells than the header; quote values that hold the separator"
-        yield Row(line, {column: cells[index] for index, column in named}, fault)
+    while taken := list(islice(records, _BLOCK)):
+        lines, rows, faults = [], [], {}
+        for line, cells, fault in taken:
+            if len(cells) != width or cells[first].strip().lstrip("\ufeff") in ("", header[first]):
+                cells = cells + [""] * (width - len(cells))
+                bare = [cell.lstrip("\ufeff") for cell in _trimmed(cells)]
+                if not any(bare) or bare[first:width] == header[first:width]:
+                    continue
+                fault = fault or (_TOO_WIDE if any(bare[width:]) else None)
+            if fault:
+                faults[line] = fault
+            lines.append(line)
+            rows.append(cells)
+        if columns := list(zip(*rows, strict=False)):
+            yield Block(lines, {name: _trimmed(columns[index]) for index, name in named}, faults)

@@ -18,7 +18,7 @@ _WORD = (
     r"|(?:amount|balance) due|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt|合計"
 )
 _SAYS = re.compile(rf"\W*(?:{_WORD})\b(?: for| of)?\W*(.*?)\W*|(.*?)\W+(?:{_WORD})\W*", re.I)
-_HINT = re.compile(r"tota|sum|due|ergebnis|gesamt|合計")  # much quicker than the above
+_HINTS = ("tota", "sum", "due", "ergebnis", "gesamt", "合計")  # much quicker than the above
 _LONGEST_LABEL = 60
 _MOST_RUNS = 64  # how many subtotals a total may span, unless it spans the whole table
 
@@ -54,11 +54,14 @@ class _Claim(Struct):
     subject: str | None  # the wording without the word "total"; None if the row has no label
 
 
+def may_say_total(labels: Iterable[str]) -> bool:
+    return any(map(" ".join(labels).lower().__contains__, _HINTS))
+
+
 def wording(labels: Sequence[str]) -> str | None:
     """The label by which a row claims to be a total. It is empty if the row has no label."""
-    joined = "".join(labels)
-    if not _HINT.search(joined.lower()):
-        return None if joined else ""
+    if not may_say_total(labels):
+        return None if any(labels) else ""
     return next((x for x in labels if len(x) <= _LONGEST_LABEL and _SAYS.fullmatch(x)), None)
 
 

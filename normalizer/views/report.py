@@ -16,6 +16,8 @@ from normalizer.views.charts import over_time
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
 
 NO_VALUE = "(none)"
+_NOUNS = {"skipped-file": "file", "unknown-line": "line", "calls-missing": "total"}
+_NOUNS |= {"total-row": "row", "not-a-total": "row"}
 
 
 def report_result(
@@ -95,9 +97,7 @@ def log_notices(totals: Totals) -> list[Notice]:
 def _flagged(flag: Flag) -> str:
     if flag.code == "unreadable":
         return f"{flag.count:,} unreadable, and missing from the totals: {flag.message}"
-    noun = {"skipped-file": "file", "unknown-line": "line", "calls-missing": "total"}.get(
-        flag.code, "request"
-    )
+    noun = _NOUNS.get(flag.code, "request")
     tokens = f", {counted(flag.tokens, 'token')}" if flag.tokens else ""
     return f"{counted(flag.count, noun)}{tokens}: {flag.message}"
 

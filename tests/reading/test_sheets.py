@@ -60,9 +60,9 @@ def test_a_huge_cell_is_read():
 
 
 def test_rows_are_read_only_when_asked_for():
-    lines = iter(["model\n"] + ["a\n"] * 1000)
+    lines = iter(["model\n"] + ["a\n"] * 10_000)
     next(iter(read_sheet(lines, "t.csv", lambda columns: True)))
-    assert len(list(lines)) > 800
+    assert len(list(lines)) > 8_000
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_a_log_keeps_tasks_that_only_say_total_and_notes_the_rest(write_log):
     )
     path = write_log("\n".join(("task,prompt_tokens,completion_tokens,cost", *rows)), name="a.csv")
     [batch] = read_batches(Chunks(find_files([path])[0]), read_table)
-    assert [(line, note.code, note.level) for line, note in batch.notes] == [
+    assert [(line, note.code, note.level) for line, note in sorted(batch.notes)] == [
         (4, "not-a-total", "warning"),
         (5, "total-row", "note"),
     ]

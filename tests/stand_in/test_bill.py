@@ -110,4 +110,4 @@ def test_reconcile_names_a_dashboards_mistake(server, billed, run, write_log):
     statement = write_log(f"date,model,amount\n{day},m,{cost / 1e6:.6f}\n", name="statement.csv")
     rates = write_log(RATES, name="rates.csv")
     done = run("reconcile", "billed.jsonl", "--rates", rates, "--statement", statement)
-    assert "the gap is explained: cache counted twice" in done.stdout
+    assert "fits, on too few rows to be sure: cache counted twice" in " ".join(done.stdout.split())
