@@ -14,7 +14,7 @@ from normalizer.ledger.shelves import DROPPED, Packs, Shelves, unpacked
 from normalizer.ledger.tally import Tally, cells_of
 from normalizer.ledger.totals import Grain, Lines, Place, Totals
 from normalizer.merging.copies import Lineage, Merge
-from normalizer.merging.entries import Entry, Forms
+from normalizer.merging.entries import Entry, Forms, pack
 from normalizer.merging.families import by_family
 from normalizer.merging.lookalikes import by_size
 from normalizer.merging.proofs import by_id
@@ -189,8 +189,8 @@ def _refiled(pieces: list[list[Packs]], forms: Forms, lineage: Lineage, first: i
                 shelves.file(entry)
         else:
             for entry in by_id(entries, merge):
-                shelves.loose[shelf_of(None, None, "nobody", entry.prompt)].append(entry)
-        shelves.loose[DROPPED + number] = merge.dropped
+                shelves.loose[shelf_of(None, None, "nobody", entry.prompt)].append(pack(entry))
+        shelves.packs[DROPPED + number] = [pack(merge.dropped)]
         shelves.packed()
     return Piece(Summary(forms), shelves.packs)
 

@@ -23,7 +23,7 @@ from normalizer.formats.sources.source import Source
 from normalizer.ledger.flags import PART, Flags
 from normalizer.ledger.shelves import Packs, Shelves
 from normalizer.ledger.totals import Lines
-from normalizer.merging.entries import Entry, Forms, pack_tags, unpack_tags
+from normalizer.merging.entries import Entry, Forms, pack, pack_tags, unpack_tags
 from normalizer.merging.rounds import FAMILY, ID
 from normalizer.merging.summaries import Summaries
 from normalizer.plans.plan import Plan, encode
@@ -35,7 +35,7 @@ from normalizer.record import Usage
 
 MOST_FLAGS = 200
 MOST_UNREADABLE_IN_A_ROW = 100_000
-_LINES_PER_PACK = 4_000  # few enough to be still in the processor's cache
+_LINES_PER_PACK = 8_000
 
 _learnt = threading.local()  # a thread's plans outlive each scan
 
@@ -166,7 +166,7 @@ class Scanner:
                     nothing += 1
                 elif is_watched:
                     entry = self._watched(Entry(*entry), plan, node)
-                shelves[shelf].append(entry)
+                shelves[shelf].append(pack(entry))
                 reader.last = text
             except MISSES:
                 planned -= 1

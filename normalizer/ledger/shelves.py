@@ -10,6 +10,7 @@ from normalizer.merging.rounds import PARTITIONS, SIZE, shelf_of
 Packs = list[list[bytes]]  # for each shelf
 DROPPED = SIZE + PARTITIONS  # after the rounds' shelves, those for what an early round dropped
 SHELVES = DROPPED + PARTITIONS
+_LIST = b"\xdd"  # in MessagePack, followed by the number of items
 _unpack = msgspec.msgpack.Decoder(list[Entry]).decode
 
 
@@ -17,16 +18,16 @@ class Shelves:
     def __init__(self, forms: Forms) -> None:
         self.forms = forms
         self.packs: Packs = [[] for _ in range(SHELVES)]
-        self.loose: list[list[Entry]] = [[] for _ in range(SHELVES)]
+        self.loose: list[list[bytes]] = [[] for _ in range(SHELVES)]  # each entry packed alone
 
     def file(self, entry: Entry) -> None:
         trace, namer = entry.family and entry.family[0], self.forms[entry.form].namer
-        self.loose[shelf_of(trace, entry.id, namer, entry.prompt)].append(entry)
+        self.loose[shelf_of(trace, entry.id, namer, entry.prompt)].append(pack(entry))
 
     def packed(self) -> Packs:
         for packs, entries in zip(self.packs, self.loose, strict=True):
             if entries:
-                packs.append(pack(entries))
+                packs.append(b"".join([_LIST, len(entries).to_bytes(4), *entries]))
                 entries.clear()
         return self.packs
 

@@ -1,9 +1,10 @@
 """The counting of one shape of usage object, compiled from what `Traced` recorded of it."""
 
-import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from operator import itemgetter
+from typing import Annotated, Any
 
+import msgspec
 from msgspec import Struct
 
 from normalizer.counting.gather import MAX_COUNT, is_token_field, leaves_of
@@ -13,7 +14,7 @@ from normalizer.formats.paths import KeyPath
 from normalizer.plans.needs import UnplannableError
 from normalizer.record import Usage
 
-DIGITS = b"0123456789"  # without them, the JSON of a usage object is its shape
+QUOTE = ord('"')
 MOST_BRANCHES = 48
 _MOST_VALUES = 200
 # Findings that can be on every line of a log, and whose tokens are a plain sum of fields.
@@ -40,30 +41,33 @@ class _Word(str):
 
 
 class Trace:
-    """One run of the counting. Only numbers and quoted keys ever go from a line into the source."""
+    """One run of the counting. Only numbers and quoted words go from a line into the source."""
 
     def __init__(self) -> None:
         self.conditions: list[Condition] = []
         self.pinned: dict[int, str] = {}  # tests on the words and fractions, by their `id()`
-        self.numbered: list[str] = []  # keys that the shape does not tell apart
-        self._values = 0
+        self.guards: list[str] = []  # what the shape cannot say
+        self.reach: dict[KeyPath, str] = {(): "usage"}  # each value, in the decoded shape
 
     def wrap(self, value: Any, path: KeyPath) -> Any:
-        self._values += 1
-        if self._values > _MOST_VALUES or path[-1:] == ("model",):
+        if len(self.reach) > _MOST_VALUES or path[-1:] == ("model",):
             raise UnplannableError
+        here = self.reach[path]
         if isinstance(value, dict):
-            self.numbered += (
-                f"{key!a} in {_reach(path)}" for key in value if re.search("[0-9]", key)
-            )
+            self.reach |= {(*path, key): f"{here}.f{n}" for n, key in enumerate(sorted(value))}
             return {key: self.wrap(inner, (*path, key)) for key, inner in value.items()}
         if isinstance(value, list):
+            self.reach |= {(*path, n): f"{here}[{n}]" for n in range(len(value))}
             return [self.wrap(inner, (*path, index)) for index, inner in enumerate(value)]
         if type(value) is int:
             return Traced.at(path, value, self.conditions)
+        if type(value) is bool:
+            self.guards.append(f"{here} is {value}")
+        elif type(value) is float:
+            self.guards.append(f"type({here}) is float and {here} >= 0")
         may_count = type(value) is float and (value.is_integer() or is_token_field(str(path[1:])))
         if may_count or type(value) is str:
-            test = f"{_reach(path)} == {value!a}"
+            test = f"{here} == {value!a}"
             self.pinned[id(value := _Word(value) if type(value) is str else value + 0.0)] = test
         return value
 
@@ -75,13 +79,52 @@ class Trace:
                     self.pinned.pop(id(value), None)
 
 
-class Counter:
+def _shape_of(value: Any) -> Any:
+    if isinstance(value, dict):
+        return frozenset((key, _shape_of(inner)) for key, inner in value.items())
+    return tuple(map(_shape_of, value)) if isinstance(value, list) else type(value)
+
+
+def _type_of(shape: Any) -> Any:
+    """Only a usage object with just these keys and types decodes as it."""
+    if isinstance(shape, frozenset):
+        fields = sorted(shape, key=itemgetter(0))
+        return msgspec.defstruct(
+            "Shape",
+            [(f"f{n}", _type_of(inner)) for n, (_, inner) in enumerate(fields)],
+            rename={f"f{n}": key for n, (key, _) in enumerate(fields)},
+            forbid_unknown_fields=True,
+            gc=False,
+        )
+    if isinstance(shape, tuple):
+        return tuple[*map(_type_of, shape)]  # type: ignore[misc]
+    return {int: Annotated[int, msgspec.Meta(ge=0)], float: int | float}.get(shape, shape)
+
+
+class Counters(dict[int, Callable[[bytes], Counted]]):
+    """By the number of quotes in a usage object's JSON, which tells most shapes apart."""
+
     def __init__(self) -> None:
-        self.count: Callable[[Any], Counted] = _no_branch
+        self._by_shape: dict[tuple[int, Any], Counter] = {}
+
+    def add(self, text: bytes, trace: Trace, outcome: Outcome) -> None:
+        key = text.count(QUOTE), _shape_of(msgspec.json.decode(text))
+        if not (counter := self._by_shape.get(key)):
+            counter = Counter(key[1])
+        counter.add(trace, outcome)
+        self._by_shape[key] = counter
+        count: Any = _no_branch
+        for one in [c for (quotes, _), c in self._by_shape.items() if quotes == key[0]][::-1]:
+            one.scope["otherwise"], count = count, one.scope["count"]
+        self[key[0]] = count
+
+
+class Counter:
+    def __init__(self, shape: Any) -> None:
+        self.scope: dict[str, Any] = {"decode": msgspec.json.Decoder(_type_of(shape)).decode}
+        self.scope["otherwise"] = _no_branch
         self._branches: list[str] = []
         self._names: dict[Any, str] = {}
-        self._numbered: list[str] | None = None
-        self._scope: dict[str, Any] = {}
 
     def add(self, trace: Trace, outcome: Outcome) -> None:
         record = outcome.record
@@ -99,25 +142,22 @@ class Counter:
             or words.replace("None", "").isdigit()
         ):
             raise UnplannableError  # some number was used without being traced
-        if self._numbered not in (None, trace.numbered):
-            raise UnplannableError
-        self._numbered = trace.numbered
-        self._scope[name := f"outcome{len(self._branches)}"] = outcome
+        self.scope[name := f"outcome{len(self._branches)}"] = outcome
         problems = {problem.key: problem.tokens for problem in record.problems}
         result = [self._sum(formula_of(number)) for number in record.buckets]
         result += self._sums(record.details), self._sums(problems) if problems else "None", name
-        tests = (
-            " and ".join([*self._tests(trace), *trace.pinned.values(), *trace.numbered]) or "True"
-        )
-        self._branches.append(f"if {tests}: return {', '.join(result)}")
-        lines = [f"{name} = {_reach(path)}" for path, name in self._names.items()]
-        # The shape shows any minus sign, so only the upper bound is left to check.
-        lines.append(f"if {' + '.join(self._names.values()) or 0} > {MAX_COUNT}: raise LookupError")
-        exec(
-            "\n    ".join(["def count(usage):", *lines, *self._branches, "raise LookupError"]),
-            self._scope,
-        )
-        self.count = self._scope["count"]
+        tests = " and ".join([*self._tests(trace), *trace.pinned.values(), *trace.guards])
+        self._branches.append(f"if {tests or True}: return {', '.join(result)}")
+        lines = [
+            "def count(text):",
+            "try: usage = decode(text)",
+            "except ValueError: return otherwise(text)",
+            *(f"{name} = {trace.reach[path]}" for path, name in self._names.items()),
+            f"if {' + '.join(self._names.values()) or 0} > {MAX_COUNT}: raise LookupError",
+            *self._branches,
+            "return otherwise(text)",
+        ]
+        exec("\n    ".join(lines), self.scope)
 
     def _tests(self, trace: Trace) -> Iterator[str]:
         for formula, relation in dict.fromkeys(trace.conditions):
@@ -140,9 +180,5 @@ class Counter:
         return ("".join(terms) + constant).removeprefix("+")
 
 
-def _no_branch(usage: Any) -> Counted:
+def _no_branch(text: bytes) -> Counted:
     raise LookupError
-
-
-def _reach(path: Any) -> str:
-    return "usage" + "".join(f"[{step!a}]" for step in path)

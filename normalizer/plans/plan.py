@@ -17,7 +17,7 @@ from normalizer.formats.paths import KeyPath, at, unquoted
 from normalizer.merging.entries import Forms, pack_tags
 from normalizer.merging.rounds import SIZE, shelf_of
 from normalizer.plans import needs
-from normalizer.plans.counters import DIGITS, Counted, Counter, Outcome
+from normalizer.plans.counters import QUOTE, Counted, Counters, Outcome
 from normalizer.plans.projection import Getter, Projection
 from normalizer.plans.screen import may_hold_a_reply, may_hold_counts
 from normalizer.plans.tags import Tagger
@@ -39,11 +39,10 @@ class Plan:
 
         self.member_paths = needs.members_of(call)
         self.members = getter(self.member_paths)  # None: a span that only links others
-        self.counters: dict[bytes, Counter] = {}
-        # What is likely to be plain comes first, since the screen starts at the first brace.
+        self.counters = Counters()
         self.searched, self.content = (
-            getter(sorted(paths, key=lambda path: b"{" in encode(projection.getter(path)(example))))
-            for paths in (needs.searched_paths(call, projection, flag) for flag in (False, True))
+            getter(projection.open_to_more(needs.searched_paths(call, projection, flag), example))
+            for flag in (False, True)
         )
         self.id, self.link, self.session, self.project, self.trace, self.span, self.parent = (
             _text(projection, call.paths.get(fact), example)
@@ -76,12 +75,12 @@ class Plan:
             return True
         return self.searched is not None and may_hold_counts(encode(self.searched(line)))
 
-    def count(self, line: Any) -> tuple[Counted, Any]:
-        """Also returns what lies at `member_paths`."""
+    def count(self, line: Any) -> tuple[Counted, bytes]:
+        """Also returns the JSON of what lies at `member_paths`."""
         if self.members is None or self.may_hold_more(line):
             raise LookupError
         text = encode(self.members(line))
-        return self.counters[text.translate(None, DIGITS)].count(usage := decode(text)), usage
+        return self.counters[text.count(QUOTE)](text), text
 
     def members_in(self, line: Any) -> Any:
         found = [at(line, path) for path in self.member_paths]
@@ -146,7 +145,7 @@ class Plan:
                 elif searched and may_hold_counts(encode(searched(line))):
                     raise LookupError
                 usage = encode(members(line))
-                counted = counters[usage.translate(None, DIGITS)].count(decode(usage))
+                counted = counters[usage.count(QUOTE)](usage)
             fresh, read, write, visible, reasoning, details, problems, outcome = counted
             time = get_time and seconds(get_time(line))
             key: Hashable = (outcome,) if type(time) is Local else outcome
@@ -180,7 +179,7 @@ class Plan:
 
         self.follow = follow
 
-    def record(self, line: Any, counted: Counted, usage: Any, reader: Reader) -> Usage:
+    def record(self, line: Any, counted: Counted, text: bytes, reader: Reader) -> Usage:
         """The whole record. The wording of a finding has numbers in it, so there may be none."""
         fresh, read, write, visible, reasoning, details, problems, outcome = counted
         if problems or outcome.view is None:
@@ -192,7 +191,7 @@ class Plan:
             first, link = request_ids(call, first, link, about and about[0])
         moment, is_a_day = moment_of(seconds(self.time(line))) if self.time else (None, False)
         tags = self.tags(encode(self.tag_values(line)) if self.tag_values else b"", reader, about)
-        raw, places = self.raws[outcome.view]
+        (raw, places), usage = self.raws[outcome.view], decode(text)
         siblings = {}
         if self.member_paths[1:] or isinstance(raw, dict):
             found = dict(

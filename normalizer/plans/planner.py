@@ -18,7 +18,7 @@ from normalizer.formats.paths import KeyPath, Node, at, opened
 from normalizer.formats.providers import maker_of
 from normalizer.formats.sources.source import Source
 from normalizer.merging.entries import Forms
-from normalizer.plans.counters import DIGITS, Counter, Outcome, Trace
+from normalizer.plans.counters import Counters, Outcome, Trace
 from normalizer.plans.needs import UnplannableError, members_of, needs_of
 from normalizer.plans.plan import Plan, decode, encode
 from normalizer.plans.projection import Projection
@@ -68,7 +68,7 @@ class Planner:
         self.current = _no_plans, id, {}
         self.hits = 0
         self._scan: tuple[Forms, Callable[[dict[str, str]], object]] | None = None
-        self._counters: dict[Hashable, dict[bytes, Counter]] = {}
+        self._counters: dict[Hashable, Counters] = {}
         self._failures: Tally[Hashable] = Tally()
         self._credit, self._patience = (
             float(_FIRST_CREDIT),
@@ -166,7 +166,7 @@ class Planner:
         ]
         like = (*views, *shapes, call.facts.get("provider"), maker_of(call.facts.get("model")))
         plan.counters = self._counters.setdefault(
-            (like, plan if call.views[1:] or call.joined else None), {}
+            (like, plan if call.views[1:] or call.joined else None), Counters()
         )
         return plan
 
@@ -194,8 +194,7 @@ class Planner:
             None,
         )
         trace.release([*call.earlier, *call.views])
-        counter = plan.counters.setdefault(text.translate(None, DIGITS), Counter())
-        counter.add(trace, Outcome(record, view))
+        plan.counters.add(text, trace, Outcome(record, view))
 
 
 def _is_routine(reader: Reader, done: list[Call]) -> bool:

@@ -169,6 +169,17 @@ class Projection:
         )
         return attrgetter(*map(".".join, steps))
 
+    def open_to_more(self, paths: list[KeyPath], example: Any) -> list[KeyPath]:
+        """Those that may hold text or objects in a line with the same key; likely objects last."""
+        texts = {path: msgspec.json.encode(self.getter(path)(example)) for path in paths}
+        kept = [
+            path
+            for path, text in texts.items()
+            if not (use := self.slot_at(path).use)
+            or text not in (b"null", b"[]")[: 1 + (use > Use.PRESENCE)]
+        ]
+        return sorted(kept, key=lambda path: b"{" in texts[path])
+
     def keys_at(self, path: KeyPath) -> list[str]:
         return list(self._fields(self.slot_at(path)))
 

@@ -24,6 +24,7 @@ def _fields(value: Any) -> dict[str, Any]:
     return value.__dict__ | extra if extra else value.__dict__  # type: ignore[no-any-return]
 
 
+_decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder(enc_hook=_fields).encode
 
 
@@ -40,8 +41,8 @@ def lone_call(response: Any, provider: str | None, model: str | None) -> Usage |
         text = _encode(response)
         if type(plan := tables[()][key_of(line := decode(text))]) is Plan:
             counted, usage = plan.count(line)
-            # JSON has no NaN, for one, so the copy can differ.
-            if not is_plain or b"null" not in text or plan.members_in(response) == usage:
+            # JSON has null for NaN, so the copy can differ.
+            if not (is_plain and b"null" in usage) or plan.members_in(response) == _decode(usage):
                 planner.hits += 1
                 return plan.record(line, counted, usage, _ALONE)
     except (*MISSES, OverflowError, AttributeError):
@@ -49,7 +50,7 @@ def lone_call(response: Any, provider: str | None, model: str | None) -> Usage |
     if not is_plain:
         if not text:
             return None
-        response = msgspec.json.decode(text)
+        response = _decode(text)
     reader = Reader(model=model)
     match reader.read(response):
         case [call] as done if (

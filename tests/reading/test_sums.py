@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from normalizer import read
+from normalizer import LogWarning, read
 from normalizer.calls.tables import read_table
 from normalizer.reading.batches import read_batches
 from normalizer.reading.files import Chunks, find_files
@@ -65,4 +65,6 @@ def test_a_log_keeps_tasks_that_only_say_total_and_notes_the_rest(write_log):
         (4, "not-a-total", "warning"),
         (5, "total-row", "note"),
     ]
-    assert sorted(record.total_input for record in read(path)) == [9, 500, 2000]
+    with pytest.warns(LogWarning, match="is not the sum"):
+        records = list(read(path))
+    assert sorted(record.total_input for record in records) == [9, 500, 2000]
