@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 _EARLIEST, _LATEST = 946_684_800, 4_102_444_800  # the years 2000 and 2100
+_FIRST, _LAST = float(_EARLIEST), float(_LATEST)  # a float compares with a float far sooner
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _OFFSET = re.compile(r":\d\d(\.\d+)? ?([AP]M )?(Z|UTC|GMT|[-+]\d)", re.IGNORECASE)
 _from_iso = datetime.fromisoformat
@@ -21,12 +22,15 @@ def seconds(time: Any) -> float:
     A date without a time is that day in every zone, not a moment. It comes back negated.
     """
     if isinstance(time, str):
-        if time[4:5] != "-" and time.isdecimal() and 9 < len(time) < 20:
+        if time.isdecimal() and 9 < len(time) < 20:
             return seconds(int(time))
         try:
-            time = (_from_iso(time) - _EPOCH).total_seconds()  # quicker than timestamp()
+            since = (_from_iso(time) - _EPOCH).total_seconds()  # quicker than timestamp()
         except (ValueError, TypeError):  # not ISO, or without an offset
             return _spelt_otherwise(time)
+        if _FIRST <= since < _LAST:
+            return since
+        time = since
     if _EARLIEST <= time < _LATEST:
         return float(time)
     for per_second in (1_000, 1_000_000, 1_000_000_000):

@@ -23,9 +23,10 @@ from normalizer.formats.sources.source import Source
 from normalizer.ledger.flags import PART, Flags
 from normalizer.ledger.shelves import Packs, Shelves
 from normalizer.ledger.totals import Lines
-from normalizer.merging.entries import Entry, Forms, pack, pack_tags, unpack_tags
+from normalizer.merging.entries import Entry, Forms, pack_tags, unpack_tags
 from normalizer.merging.rounds import FAMILY, ID
 from normalizer.merging.summaries import Summaries
+from normalizer.plans.follower import Sink
 from normalizer.plans.plan import Plan, encode
 from normalizer.plans.planner import MISSES, Planner
 from normalizer.reading.batches import Batch, NotALogError, peeked, read_batches
@@ -88,8 +89,7 @@ class Scanner:
         self._unreadable_in_a_row = 0
         # They are taken while in use, since the page can have two scans under way.
         self._planners: dict[Source | None, Planner] = vars(_learnt).pop(repr(tags), {})
-        for planner in self._planners.values():
-            planner.start(self.summary.forms, self._note_tags)
+        self._sink = Sink(self.summary.forms, self._shelves.loose, self._note_tags, Reader())
 
     def read(self, spans: list[Span]) -> Iterator[int]:
         """Read the spans, pausing after each batch to say how many of their bytes are done."""
@@ -134,11 +134,11 @@ class Scanner:
         owner = owner_of(_values(texts))
         if owner and owner.schema:
             batches, owner = map(partial(_unpacked, owner), batches), None
-        self._reader = Reader(owner, span.name)
+        self._reader = self._sink.reader = Reader(owner, span.name)
+        self._sink.file = span.number
         self._summaries.is_watching = not (span.start or owner)
         if owner not in self._planners:
             self._planners[owner] = Planner(owner, self.tags)
-            self._planners[owner].start(self.summary.forms, self._note_tags)
         self._planner = self._planners[owner]
         return batches
 
@@ -147,31 +147,20 @@ class Scanner:
             self._unreadable(line, reason)
         for line, note in batch.notes:
             self._flag(note.key, note.level, note.message, line)
-        planner, reader = self._planner, self._reader
-        decode, key_of, plans = planner.ready(reader)
-        shelves, file, first = self._shelves.loose, self._span.number, self._span.part * PART
-        is_watched = self.keep or self._summaries.is_watching
-        planned, nothing = len(batch.texts), 0
+        planner, reader, sink = self._planner, self._reader, self._sink
+        decode, key_of, followers = planner.followers(sink)
+        sink.watch = self._watched if self.keep or self._summaries.is_watching else None
+        planned, nothing, first = len(batch.texts), 0, self._span.part * PART
         for text, line in zip(batch.texts, batch.lines, strict=False):
             try:
-                plan = plans[key_of(node := decode(text))]
-                if type(plan) is not Plan:
-                    if plan(text):  # type: ignore[operator]
-                        raise LookupError
+                if followers[key_of(node := decode(text))](node, text, first + line):
+                    reader.last = text
+                else:
                     nothing += 1
-                    continue
-                entry: Any
-                shelf, entry = plan.follow(node, text, reader, file, first + line)
-                if plan.members is None:
-                    nothing += 1
-                elif is_watched:
-                    entry = self._watched(Entry(*entry), plan, node)
-                shelves[shelf].append(pack(entry))
-                reader.last = text
             except MISSES:
                 planned -= 1
                 self._read_entry(text, line)
-                decode, key_of, plans = planner.ready(reader)
+                decode, key_of, followers = planner.followers(sink)
         self.summary.lines.not_usage += nothing
         self.summary.planned += planned
         planner.hits += planned

@@ -1,6 +1,7 @@
 """How much an id proves."""
 
 import re
+import sys
 from typing import Literal
 
 from normalizer.formats.providers import ID_PREFIXES
@@ -9,7 +10,8 @@ from normalizer.formats.providers import ID_PREFIXES
 # session's running total.
 Namer = Literal["reply", "program", "mark", "app", "nobody"]
 
-LONGEST_SHORT = 12
+# From what length an id is proof, whatever its form.
+PROOF_LENGTH = {"reply": 13, "program": 0, "mark": 0, "app": sys.maxsize, "nobody": sys.maxsize}
 _SHORT = re.compile(r"\d{1,6}|chatcmpl-\d{1,3}")  # a row's number, or one of Ollama's thousand
 _RANDOM = re.compile(r"[^\W_]{16}|(?=[^\W_]*\d)(?=\d*[A-Za-z])[^\W_]{8}")
 _PLACEHOLDER = re.compile(
@@ -38,6 +40,4 @@ def is_providers(id_: str) -> bool:
 
 def is_proof(id_: str, namer: Namer) -> bool:
     """Whether entries that share it are one call, whatever their times."""
-    if namer == "reply" and len(id_) > LONGEST_SHORT:
-        return True
-    return namer in ("program", "mark") or (id_.startswith(ID_PREFIXES) and is_providers(id_))
+    return len(id_) >= PROOF_LENGTH[namer] or (id_.startswith(ID_PREFIXES) and is_providers(id_))

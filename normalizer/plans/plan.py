@@ -1,6 +1,6 @@
 """How to read every line that has the same key as one example."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -8,47 +8,52 @@ import msgspec
 from msgspec.structs import replace
 
 from normalizer.calls.call import Call
-from normalizer.calls.entries import digest_of, digest_of_span, form_of
 from normalizer.calls.facts import cost_in, label, request_ids, stated_ids
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice, clean_tags
-from normalizer.calls.times import Local, moment_of, seconds
+from normalizer.calls.times import moment_of, seconds
 from normalizer.formats.paths import KeyPath, at, unquoted
-from normalizer.merging.entries import Forms, pack_tags
-from normalizer.merging.rounds import SIZE, shelf_of
 from normalizer.plans import needs
 from normalizer.plans.counters import QUOTE, Counted, Counters, Outcome
-from normalizer.plans.projection import Getter, Projection
+from normalizer.plans.projection import Getter, Projection, getter_of
 from normalizer.plans.screen import may_hold_a_reply, may_hold_counts
 from normalizer.plans.tags import Tagger
 from normalizer.record import Usage
 
 encode, decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
 MOST_REMEMBERED = 5_000
-# From a decoded line, its text, file and number to the shelf and the fields of its entry. A tuple
-# packs just as an `Entry` does, and is quicker to make.
-Follower = Callable[[Any, bytes, Reader, int, int], tuple[int, tuple[Any, ...]]]
 
 
 class Plan:
     """It raises LookupError or ValueError for a line that must take the ordinary way."""
 
     def __init__(self, call: Call, example: Any, projection: Projection, choice: TagChoice) -> None:
-        def getter(paths: list[KeyPath] | tuple[KeyPath, ...] | None) -> Getter | None:
-            return projection.getter(*paths) if paths else None
+        self.reach: dict[str, str] = {}  # the source that gets each thing from a decoded `line`
+
+        def getter(name: str, paths: Sequence[KeyPath] | None, form: str = "{}") -> Getter | None:
+            self.reach[name] = form.format(projection.reach(*paths)) if paths else "None"
+            return getter_of(self.reach[name]) if paths else None
+
+        def text(fact: str) -> Getter | None:
+            paths = call.paths.get(fact, ())
+            if paths[1:]:
+                return getter(fact, paths, f"({'+'.join(['%s'] * len(paths))!r} % {{}})")
+            is_text = paths and type(projection.getter(*paths)(example)) is str
+            return getter(fact, paths, "{}" if is_text else "str({})")
 
         self.member_paths = needs.members_of(call)
-        self.members = getter(self.member_paths)  # None: a span that only links others
+        self.members = getter("members", self.member_paths)  # None: a span that only links others
         self.counters = Counters()
         self.searched, self.content = (
-            getter(projection.open_to_more(needs.searched_paths(call, projection, flag), example))
-            for flag in (False, True)
+            getter(
+                name, projection.open_to_more(needs.searched_paths(call, projection, flag), example)
+            )
+            for name, flag in (("searched", False), ("content", True))
         )
-        self.id, self.link, self.session, self.project, self.trace, self.span, self.parent = (
-            _text(projection, call.paths.get(fact), example)
-            for fact in ("id", "link", "session", "project", "trace", "span", "parent")
+        self.id, self.link, self.session, self.project, self.trace, self.span, self.parent = map(
+            text, ("id", "link", "session", "project", "trace", "span", "parent")
         )
-        self.time, self.cost = getter(call.paths.get("time")), getter(call.paths.get("cost"))
+        self.time, self.cost = (getter(fact, call.paths.get(fact)) for fact in ("time", "cost"))
         # Two statements may be one call only because their ids agree.
         ids = [found for one in (call, *call.joined) for found in stated_ids(one)]
         self.twins = [
@@ -57,14 +62,13 @@ class Plan:
             if one[0] == other[0] and len(one[1]) == len(other[1]) == 1 and one[1] != other[1]
         ]
         paths = [p for p in projection.leaves(example) if needs.may_give_a_tag(p, call, choice)]
-        self.tag_values = getter(paths)
+        self.tag_values = getter("tags", paths)
         self.raws = [(needs.raw_paths(v, call), needs.sibling_places(v)) for v in call.views]
         self.has_context = call.line is not None
         # The example's text is not kept.
         envelopes = [replace(envelope, node={}, tags=None) for envelope in call.envelopes]
         self.call = replace(call, views=[], earlier=[], joined=[], envelopes=envelopes, tags={})
         self.tagger = Tagger(self.call, paths, choice)
-        self.follow: Follower = _unbound
         self._templates: dict[Outcome, Usage] = {}
         self._tags: dict[bytes, dict[str, str]] = {}
 
@@ -92,7 +96,7 @@ class Plan:
             label(self._templates.setdefault(outcome, record), self.call)
         return record
 
-    def _about(self, line: Any, reader: Reader) -> tuple[str | None, str | None]:
+    def about(self, line: Any, reader: Reader) -> tuple[str | None, str | None]:
         """Its session and project, which an earlier line may have given."""
         session = self.session(line) if self.session else reader.context.get("session")
         return session, self.project(line) if self.project else reader.context.get("project")
@@ -109,83 +113,13 @@ class Plan:
             )
         return tags.copy()
 
-    def bind(self, forms: Forms, note_tags: Callable[[dict[str, str]], object]) -> None:
-        """Make `follow`, for one scan. It runs for nearly every request, so it calls little."""
-        members, searched, counters = self.members, self.searched, self.counters
-        get_id, get_link, get_time, tag_values = self.id, self.link, self.time, self.tag_values
-        get_trace, get_span, get_parent = self.span and self.trace, self.span, self.parent
-        about_of, namer = self.has_context and self._about, self.call.facts["namer"]
-        is_rare, prune = bool(self.twins or self.content), self.tagger.pruned
-        own_problems = {problem.key: problem.tokens for problem in self.call.problems}
-        link_alone: Counted = 0, 0, 0, 0, 0, {}, None, Outcome(needs.blank_record(self.call), None)
-        numbers: dict[Hashable, int] = {}
-        packed_tags: dict[Hashable, bytes] = {}
-
-        def pack(values: bytes, about: Any, reader: Reader) -> bytes:
-            key = (values, about, reader.file) if about else values
-            if (tags := packed_tags.get(key)) is None:
-                if (fewer := prune(values)) != values:
-                    tags = pack(fewer, about, reader)
-                else:
-                    note_tags(found := self.tags(values, reader, about))
-                    tags = pack_tags(found.items())
-                if len(packed_tags) < MOST_REMEMBERED * (1 + (fewer == values)):
-                    packed_tags[key] = tags
-            return tags
-
-        def follow(line: Any, text: bytes, reader: Reader, file: int, number: int) -> Any:
-            if members is None:
-                if may_hold_counts(text, or_context=False):
-                    raise LookupError
-                counted = link_alone
-            else:
-                if is_rare:
-                    if self.may_hold_more(line):
-                        raise LookupError
-                elif searched and may_hold_counts(encode(searched(line))):
-                    raise LookupError
-                usage = encode(members(line))
-                counted = counters[usage.count(QUOTE)](usage)
-            fresh, read, write, visible, reasoning, details, problems, outcome = counted
-            time = get_time and seconds(get_time(line))
-            key: Hashable = (outcome,) if type(time) is Local else outcome
-            if (form := numbers.get(key)) is None:
-                made = form_of(self.call, self.template(outcome), type(time) is Local)
-                form = numbers[key] = forms.number(made)
-            values = encode(tag_values(line)) if tag_values else b""
-            session = None
-            if about_of:
-                about = about_of(line, reader)
-                session, tags = about[0], pack(values, about, reader)
-            else:
-                tags = packed_tags.get(values) or pack(values, None, reader)
-            id_, trace = get_id and get_id(line), get_trace and get_trace(line)
-            prompt = fresh + read + write
-            if details:
-                prompt -= details.get("tool_use_prompt", 0)
-            shelf = shelf_of(trace, id_, namer, prompt)
-            if trace and get_span:
-                family = trace, get_span(line), get_parent and get_parent(line)
-                digest = digest_of_span(family[1])
-            else:
-                family, digest = None, shelf >= SIZE and digest_of(text)
-            entry: tuple[Any, ...] = (
-                fresh, read, write, visible, reasoning, details, form, id_, time, file, number,
-                tags, get_link and get_link(line), session, digest or 0,
-            )  # fmt: skip
-            if problems or own_problems or family:
-                entry += (problems or {}) | own_problems or None, family
-            return shelf, entry
-
-        self.follow = follow
-
     def record(self, line: Any, counted: Counted, text: bytes, reader: Reader) -> Usage:
         """The whole record. The wording of a finding has numbers in it, so there may be none."""
         fresh, read, write, visible, reasoning, details, problems, outcome = counted
         if problems or outcome.view is None:
             raise LookupError
         like, call = self.template(outcome), self.call
-        about = self._about(line, reader) if self.has_context else None
+        about = self.about(line, reader) if self.has_context else None
         first, link = self.id and self.id(line), self.link and self.link(line)
         if link or about:
             first, link = request_ids(call, first, link, about and about[0])
@@ -205,17 +139,3 @@ class Plan:
             siblings, like.beside, like.summed, {}, None, [*call.problems], like.served_model,
             link, like.source, cost_in(self.cost(line)) if self.cost else None,
         )  # fmt: skip
-
-
-def _unbound(*given: Any) -> Any:
-    raise LookupError
-
-
-def _text(projection: Projection, paths: tuple[KeyPath, ...] | None, example: Any) -> Getter | None:
-    if not paths:
-        return None
-    get = projection.getter(*paths)
-    if paths[1:]:
-        template = "+".join(["%s"] * len(paths))
-        return lambda line: template % get(line)
-    return get if type(get(example)) is str else lambda line: str(get(line))

@@ -17,17 +17,15 @@ from normalizer.errors import InputError
 from normalizer.formats.paths import KeyPath, Node, at, opened
 from normalizer.formats.providers import maker_of
 from normalizer.formats.sources.source import Source
-from normalizer.merging.entries import Forms
 from normalizer.plans.counters import Counters, Outcome, Trace
+from normalizer.plans.follower import Follower, Sink, follower_of
 from normalizer.plans.needs import UnplannableError, members_of, needs_of
 from normalizer.plans.plan import Plan, decode, encode
 from normalizer.plans.projection import Projection
 from normalizer.plans.screen import may_hold_counts
 
 MISSES = (LookupError, ValueError, TypeError, RecursionError)
-# For a line without a call, in place of a plan: whether its text shows that it may have one.
-Check = Callable[[bytes], bool]
-Table = dict[Hashable, Plan | Check]
+Table = dict[Hashable, Plan | Follower]  # a line without a call needs no plan
 
 MOST_PLANS = 5_000
 # In ordinary readings: how many pass before the first plan, and what planning may then spend.
@@ -41,8 +39,25 @@ def _no_plans(text: bytes) -> Any:
     raise LookupError
 
 
-def _never(text: bytes) -> bool:
+def _nothing(line: Any, text: bytes, number: int) -> bool:
     return False
+
+
+def _screened(or_context: bool, line: Any, text: bytes, number: int) -> bool:
+    if may_hold_counts(text, or_context):
+        raise LookupError
+    return False
+
+
+class _Followers(dict[Hashable, Follower]):
+    def __init__(self, table: Table, sink: Sink) -> None:
+        self.table, self.sink = table, sink
+
+    def __missing__(self, key: Hashable) -> Follower:
+        plan = self.table[key]
+        return self.setdefault(
+            key, follower_of(plan, self.sink) if isinstance(plan, Plan) else plan
+        )
 
 
 class Planner:
@@ -67,7 +82,8 @@ class Planner:
         ]
         self.current = _no_plans, id, {}
         self.hits = 0
-        self._scan: tuple[Forms, Callable[[dict[str, str]], object]] | None = None
+        self._sink: Sink | None = None
+        self._followers: dict[int, dict[Hashable, Follower]] = {}  # by the `id()` of each table
         self._counters: dict[Hashable, Counters] = {}
         self._failures: Tally[Hashable] = Tally()
         self._credit, self._patience = (
@@ -76,12 +92,18 @@ class Planner:
         )
         self._plans = self._wait = 0  # compiling loses the plans, so it waits for as many misses
 
-    def start(self, forms: Forms, note_tags: Callable[[dict[str, str]], object]) -> None:
-        """From now on, plans put the forms and tags that they meet there."""
-        self._scan = forms, note_tags
-        for plan in (plan for table in self.current[2].values() for plan in table.values()):
-            if isinstance(plan, Plan):
-                plan.bind(forms, note_tags)
+    def followers(
+        self, sink: Sink
+    ) -> tuple[Callable[[bytes], Any], Callable[[Any], Hashable], dict[Hashable, Follower]]:
+        """Like `ready`, with each plan as a function that files its entries in the sink."""
+        if sink is not self._sink:
+            self._sink, self._followers = sink, {}
+        decode_line, key_of, table = self.ready(sink.reader)
+        if not table:
+            return decode_line, key_of, {}
+        if id(table) not in self._followers:
+            self._followers[id(table)] = _Followers(table, sink)
+        return decode_line, key_of, self._followers[id(table)]
 
     def ready(
         self, reader: Reader
@@ -126,6 +148,7 @@ class Planner:
             if self._wait > 0:
                 return
             self.current = *projection.compiled(), {}
+            self._followers.clear()
             self._credit -= _COMPILE
             self._wait, self._plans = self._plans, 0
             self._failures.clear()
@@ -134,10 +157,8 @@ class Planner:
         if key not in table and self._plans < MOST_PLANS:
             table[key] = self._plan(example, line, reader, call)
             self._plans += 1
-            if isinstance(made := table[key], Plan) and self._scan:
-                made.bind(*self._scan)
         if not isinstance(plan := table[key], Plan):
-            if call or plan(text):
+            if call or plan(example, text, 0):
                 raise UnplannableError
         elif not call or not call.views:
             if may_hold_counts(text, or_context=False):
@@ -148,13 +169,13 @@ class Planner:
                 raise UnplannableError  # it missed for some other reason
             self._add_branch(plan, example, line, reader)
 
-    def _plan(self, example: Any, line: Node, reader: Reader, call: Call | None) -> Plan | Check:
+    def _plan(self, example: Any, line: Node, reader: Reader, call: Call | None) -> Plan | Follower:
         projection = self.projection
         is_owners = self.owner is not None and self.owner.knows(line)
         if call is None:
             if any(kind for _, kind, _ in reader.used) and (projection.is_closed or is_owners):
-                return _never
-            return partial(may_hold_counts, or_context=not is_owners)
+                return _nothing
+            return partial(_screened, not is_owners)
         if not projection.is_closed and not (
             is_owners and call.line and all(projection.slot_at(p).is_raw for p in members_of(call))
         ):

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from enum import IntEnum
+from functools import lru_cache
 from itertools import count
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -160,14 +160,15 @@ class Projection:
                 raise KeyError(step)
         return slot
 
-    def getter(self, *paths: KeyPath) -> Getter:
-        """It gives one value for one path, and a tuple for several."""
-        if paths == ((),):
-            return lambda line: line
+    def reach(self, *paths: KeyPath) -> str:
+        """The source that gets one value from a decoded `line`, or a tuple of several."""
         steps = (
             [self.slot_at(path[: n + 1]).attribute for n in range(len(path))] for path in paths
         )
-        return attrgetter(*map(".".join, steps))
+        return f"({', '.join('.'.join(['line', *attributes]) for attributes in steps)})"
+
+    def getter(self, *paths: KeyPath) -> Getter:
+        return getter_of(self.reach(*paths))
 
     def open_to_more(self, paths: list[KeyPath], example: Any) -> list[KeyPath]:
         """Those that may hold text or objects in a line with the same key; likely objects last."""
@@ -190,6 +191,11 @@ class Projection:
                 yield from self.leaves(inner, (*path, key))
             else:
                 yield (*path, key)
+
+
+@lru_cache(maxsize=4096)
+def getter_of(reach: str) -> Getter:
+    return eval(f"lambda line: {reach}")  # type: ignore[no-any-return]
 
 
 def _is_nameable(key: str) -> bool:
