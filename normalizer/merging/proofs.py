@@ -3,12 +3,14 @@
 from collections.abc import Callable, Hashable
 from operator import attrgetter
 
+from normalizer.counts import INPUT_BUCKETS
 from normalizer.merging.copies import Merge
 from normalizer.merging.entries import Entry, Forms, close_in_time, grouped, sharing
 from normalizer.merging.ids import is_random, names_a_request
 
 STREAM_SECONDS = 600  # between the snapshots of one call
 _id = attrgetter("id")
+_all_that_is_told = attrgetter("form", "link", *INPUT_BUCKETS)
 
 
 def by_id(entries: list[Entry], merge: Merge) -> list[Entry]:
@@ -51,6 +53,8 @@ def _warn(calls: list[Entry], code: str) -> None:
 
 def _settle(copies: list[Entry], merge: Merge, told: Callable[[Entry], Hashable]) -> list[Entry]:
     """Finished calls that `told` tells apart are several, though they share the id."""
+    if len({*map(_all_that_is_told, copies)}) == 1:
+        return [merge.join(copies)]
     forms = merge.forms
     finished = [copy for copy in copies if forms[copy.form].meaning == "call" and told(copy)]
     if not finished[1:] or len({*map(told, finished)}) < 2:
