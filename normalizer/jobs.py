@@ -1,26 +1,32 @@
 """From typed options to a result. The page, the command and the library all come here."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from normalizer.calls.tags import EVERY_TAG, TagChoice
 from normalizer.errors import InputError
+from normalizer.formats.sources.folders import are_logs
 from normalizer.ledger.log import TASK_BYTES, Log
 from normalizer.ledger.records import records_of
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.totals import Flag, Grain, Totals
 from normalizer.money.allocate import Basis
-from normalizer.money.period import KEYS, Period, grain
-from normalizer.money.rates import Rates
+from normalizer.money.amounts import listed
+from normalizer.money.layers import Rates
+from normalizer.money.period import KEYS, NO_VALUE, Period, grain, group_key
 from normalizer.money.statements.lines import Statement
-from normalizer.reading.files import Span
+from normalizer.money.where import Condition, only
+from normalizer.reading.files import Span, find_files
 from normalizer.reading.sheets import column_name
 from normalizer.record import Usage
 from normalizer.views.document import Result
-from normalizer.views.report import accounting, report_result
+from normalizer.views.notices import accounting
+from normalizer.views.report import Layout, report_result
 
 
 class Options(Struct, frozen=True):
@@ -28,11 +34,23 @@ class Options(Struct, frozen=True):
     rates: Rates | None = None
     period: Period = Period()
     names: Sequence[Sequence[str]] = ()  # each log's paths, as the user gave them
+    where: Sequence[Condition] = ()
 
     @property
     def inputs(self) -> dict[str, Sequence[str]]:
         logs = dict(zip(("log", "later_log"), self.names, strict=False))
-        return logs | {"rates": [self.rates.name] if self.rates else []}
+        return logs | {"rates": [layer.name for layer in self.rates.layers] if self.rates else []}
+
+    @property
+    def keys(self) -> list[str]:
+        """All that the log must be read for."""
+        return list(dict.fromkeys([*self.by, *(condition.key for condition in self.where)]))
+
+
+def log_files(paths: Iterable[str | os.PathLike[str]]) -> list[Span]:
+    files = find_files(paths)
+    kept = are_logs([file.path for file in files])
+    return [file for file, is_log in zip(files, kept, strict=True) if is_log or file.named]
 
 
 def read_log(
@@ -68,9 +86,20 @@ def known_keys(by: Sequence[str], logs: list[Log], files: list[Span]) -> list[st
     return by
 
 
-def totals_of(log: Log, options: Options, fineness: Grain | None = None) -> Totals:
+def settled(options: Options, logs: list[Log], files: list[Span]) -> Options:
+    """With the keys as the logs spell them."""
+    spelt = dict(zip(options.keys, known_keys(options.keys, logs, files), strict=True))
+    where = [replace(condition, key=spelt[condition.key]) for condition in options.where]
+    return replace(options, by=[spelt[key] for key in options.by], where=where)
+
+
+def totals_of(
+    log: Log, options: Options, fineness: Grain | None = None, *, split: bool = True
+) -> Totals:
     fineness = fineness or grain(options.rates, options.period, log.kinds)
-    totals = _with_requests(log.totals(fineness, options.by))
+    totals = _with_requests(log.totals(fineness, options.keys, split=split or bool(options.where)))
+    if options.where:
+        totals = _only(totals, list(options.where), options.period)
     local = [cell for cell in totals.cells if cell.kind.local_time]
     if local and options.period.zone is not UTC:
         message = (
@@ -81,6 +110,20 @@ def totals_of(log: Log, options: Options, fineness: Grain | None = None) -> Tota
         requests = sum(cell.requests for cell in local)
         totals.flags.append(Flag("time-without-offset", "warning", message, requests, tokens, []))
     return totals
+
+
+def _only(totals: Totals, where: list[Condition], period: Period) -> Totals:
+    said = " and ".join(map(str, where))
+    if not (cells := only(totals.cells, where, period)):
+        key = next((one for one in where if not only(totals.cells, [one], period)), where[0]).key
+        values = {group_key(c, s, key, period) or NO_VALUE for c in totals.cells for s in c.shares}
+        raise InputError(
+            f"There is no request where {said}. {key} is {listed(sorted(values), 12)}."
+        )
+    others = totals.lines.requests - sum(cell.requests for cell in cells)
+    message = f"Left out, since only requests where {said} count."
+    flags = [*totals.flags, Flag("filtered-out", "note", message, others, 0, [])]
+    return Totals(cells, only(totals.duplicates, where, period), totals.lines, flags)
 
 
 def _with_requests(totals: Totals) -> Totals:
@@ -97,9 +140,30 @@ def records(files: list[Span], *, needs_some: bool) -> Iterator[tuple[Iterator[U
         yield found, _with_requests(totals) if needs_some else totals
 
 
-def report(log: Log, options: Options, *, charts: bool) -> Result:
-    totals = totals_of(log, options)
-    return report_result(totals, list(options.by), options.rates, options.period, charts=charts)
+def report(log: Log, options: Options, layout: Layout) -> Result:
+    totals, rates = totals_of(log, options, split=False), options.rates
+    if not rates and any(cell.shares[0].is_charge for cell in totals.cells):
+        rates = Rates()
+    return report_result(totals, list(options.by), rates, options.period, layout, options.inputs)
+
+
+def check_stated(log: Log, options: Options) -> Result:
+    from normalizer.views.stated import stated_result
+
+    if not options.rates:
+        raise InputError("Give a statement, or rates to hold the log to its own stated costs.")
+    return stated_result(totals_of(log, options), options.rates, options.period, options.inputs)
+
+
+def compare_as(log: Log, models: list[str], options: Options) -> Result:
+    from normalizer.money.migration import kind_as
+    from normalizer.views.migration import migration_result
+
+    if not (rates := options.rates):
+        raise InputError("Comparing costs needs rates.")
+    kinds = [*log.kinds, *(kind_as(kind, model) for kind in log.kinds for model in models)]
+    totals = totals_of(log, options, grain(rates, options.period, kinds))
+    return migration_result(totals, models, list(options.by), rates, options.period, options.inputs)
 
 
 def reconcile(log: Log, statement: Statement, options: Options) -> Result:
@@ -124,7 +188,11 @@ def compare(logs: list[Log], split: date | None, options: Options) -> Result:
 
     totals = [totals_of(log, options) for log in logs]
     by, rates, period = list(options.by), options.rates, options.period
-    by_tag = {} if by else totals_by_label(logs, [grain(rates, period, log.kinds) for log in logs])
+    by_tag = (
+        {}
+        if by or options.where
+        else totals_by_label(logs, [grain(rates, period, log.kinds) for log in logs])
+    )
     return compare_result(totals, by_tag, split, by, rates, period, options.inputs)
 
 

@@ -39,7 +39,8 @@ class Usage(Counts):
     served_model: str | None = None  # as the reply names it
     other_id: str | None = None  # a further id, by which another log may know the request
     source: str | None = None  # None: a reply, or a user's own wrapper
-    stated_cost: Decimal | None = None  # the source's own figure, in its own currency
+    stated_cost: Decimal | None = None  # the source's own figure
+    is_charge: bool = False  # that figure is the biller's, and no middleman's estimate
     requests: int = 1  # how many calls a total covers, where its source says so
     snapshots: tuple[Counts, ...] = ()  # each time that a pasted stream or log stated this request
 
@@ -56,7 +57,8 @@ class Usage(Counts):
         """Without its tags."""
         models = tuple(part.model for part in self.parts) or (self.model,)
         terms = self.provider, self.dialect, models, self.service_tier, self.region
-        return Kind(*terms, (), self.cache_inside, self.reasoning_inside, self.summed)
+        served = None if self.served_model == models[0] else self.served_model
+        return Kind(*terms, (), self.cache_inside, self.reasoning_inside, self.summed, served)
 
     @property
     def cache_inside(self) -> bool:
@@ -79,4 +81,5 @@ class Kind(Struct, frozen=True):
     cache_inside: bool = False  # the provider's input count holds the cache counts
     reasoning_inside: bool = False  # the provider's output count holds the reasoning
     summed: bool = False  # each record is a run of several calls, so its size says nothing
+    served: str | None = None  # the reply's name for the first model, if that is another
     local_time: bool = False  # its time has no offset, and is taken as UTC

@@ -53,6 +53,7 @@ class Record(msgspec.Struct, kw_only=True):
     source: str | None = None
     stated_cost: Decimal | None = None
     requests: int = 1
+    is_charge: bool = False
 
 
 _SHARED = [name for name in Record.__struct_fields__ if name not in (MARK, "findings")]

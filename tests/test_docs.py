@@ -10,8 +10,8 @@ from urllib.request import urlopen
 
 import pytest
 
-from normalizer.money.rate_sheet import read_rates
 from normalizer.money.statements.load import load_statement
+from tests.money.cells import rates_in
 from tools import ROOT, reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,7 +51,7 @@ def test_commands(session, tmp_path):
 @pytest.mark.parametrize("table", blocks("csv"))
 def test_tables(table):
     if table.startswith("model"):
-        assert read_rates(table, "rates").table
+        assert rates_in(table, "rates").layers
     elif table.startswith("sku"):
         export = "ChargePeriodStart,ChargePeriodEnd,BilledCost,ChargeDescription\n"
         export += "2026-09-01,2026-09-02,1.50,Gemini 3 Pro input\n"

@@ -16,10 +16,12 @@ from normalizer.formats.sources.source import Line
 from normalizer.merging.entries import (
     KEY_COUNTS,
     SHAPES,
+    STATED,
     Entry,
     Form,
     Forms,
     pack_tags,
+    stated_of,
     unpack_tags,
 )
 from normalizer.merging.ids import is_providers
@@ -66,6 +68,7 @@ def entry_of(call: Call, record: Usage, forms: Forms, tags: TagChoice) -> Entry:
     if call.stored and forms[entry.form].agent:
         entry.session = record.tags.get("session")
     entry.family = family_of(facts.get("trace"), facts.get("span"), facts.get("parent"))
+    entry.stated = stated_of(record.stated_cost, record.is_charge)
     entry.own = sum(
         int(n) for n in str(facts.get("own")).split("+") if n.isdecimal() and not n[15:]
     )
@@ -94,6 +97,7 @@ def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
         record,
         provider=kind.provider,
         model=record.model if entry.parts else kind.models[0],
+        served_model=record.served_model or kind.served,
         service_tier=kind.tier,
         region=kind.region,
         tags=dict(unpack_tags(entry.tags)),
@@ -113,9 +117,12 @@ def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
         record.request_id, record.other_id = entry.id, record.request_id
     if record.buckets != entry.buckets:
         record.take(entry)
-        record.headline, record.stated_cost = None, None
+        record.headline = None
         shares = zip(entry.parts, kind.models, strict=False)
         record.parts = tuple(Part(*part.buckets, part.details, model) for part, model in shares)
+    if entry.stated != stated_of(record.stated_cost, record.is_charge):
+        record.is_charge, units = entry.stated or (False, None)
+        record.stated_cost = None if units is None else (units * STATED).normalize()
     if entry.time:
         record.timestamp, record.date_only = moment_of(entry.time)
     return record

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from decimal import Decimal
 from typing import Any
 
 from normalizer.calls.call import Call, Envelope
@@ -14,6 +13,7 @@ from normalizer.counting.placing import Choice
 from normalizer.counting.views import NO_CHOICE, count_views, tier_named
 from normalizer.findings import finding
 from normalizer.formats import wrappers
+from normalizer.formats.extras import SEARCHES_BY_DIALECT, stated_cost
 from normalizer.formats.paths import KeyPath, Node, at, holds, unquoted
 from normalizer.formats.providers import PROVIDERS, provider_named
 from normalizer.formats.wrappers import fold
@@ -163,7 +163,17 @@ def record_of(call: Call, named: str | None = None, choice: Choice = NO_CHOICE) 
     record.request_id, record.other_id = request_ids(
         call, facts.get("id"), facts.get("link"), facts.get("session")
     )
-    record.stated_cost = cost_in(facts.get("cost"))
+    record.stated_cost, record.is_charge = stated_cost(
+        record.raw, record.provider, facts.get("cost")
+    )
+    if searches := SEARCHES_BY_DIALECT.get(record.dialect):
+        # A count in the usage itself is the biller's, and wins.
+        for envelope in (
+            e for one in (call, *call.joined) for e in one.envelopes if e.shape.is_reply
+        ):
+            for name, count in searches.count(envelope.node, record.model or "").items():
+                for counts in (record, *record.parts[:1]) if count else ():
+                    counts.details.setdefault(name, count)
     if call.time:
         record.timestamp, record.date_only = moment_of(call.time)
     return record
@@ -196,10 +206,3 @@ def request_ids(
     if link and first and not is_providers(first) and is_providers(link):
         return link, first
     return first, None if link == first else link
-
-
-def cost_in(value: Any) -> Decimal | None:
-    with suppress(ArithmeticError):
-        if isinstance(value, SCALARS) and (cost := Decimal(str(value))).is_finite():
-            return cost
-    return None

@@ -78,6 +78,12 @@ PROVIDERS = {
         Provider("perplexity", "Perplexity", "", r"api\.perplexity\.ai", models="sonar|pplx-"),
         Provider("cohere", "Cohere", "", r"api\.cohere\.(com|ai)", models="command-"),
         Provider("voyage", "Voyage", "voyageai", r"api\.voyageai\.com", models="voyage-"),
+        Provider("together", "Together", "togetherai", r"api\.together\.(xyz|ai)"),
+        Provider("fireworks", "Fireworks", "fireworksai", r"api\.fireworks\.ai"),
+        Provider("cerebras", "Cerebras", hosts=r"api\.cerebras\.ai"),
+        Provider("deepinfra", "DeepInfra", hosts=r"api\.deepinfra\.com"),
+        Provider("moonshot", "Moonshot", "moonshotai", r"api\.moonshot\.(ai|cn)"),
+        Provider("zai", "Z.ai", hosts=r"api\.z\.ai"),
         Provider("ollama", "Ollama", hosts=r"ollama\.com"),
     )
 }

@@ -11,7 +11,7 @@ from normalizer.ledger.flags import Flags, Starts
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.scan import Piece, Scanner, Summary, scan
 from normalizer.ledger.shelves import DROPPED, Packs, Shelves, unpacked
-from normalizer.ledger.tally import Tally, cells_of
+from normalizer.ledger.tally import Tally, by_tags, cells_of
 from normalizer.ledger.totals import Grain, Lines, Place, Totals
 from normalizer.merging.copies import Lineage, Merge
 from normalizer.merging.entries import Entry, Forms, pack
@@ -129,16 +129,23 @@ class Log:
                     self.summary.add(self._summary_of(piece))
 
     def totals(
-        self, grain: Grain, tags: Iterable[str] | None = None, watch: Watcher | None = None
+        self,
+        grain: Grain,
+        tags: Iterable[str] | None = None,
+        watch: Watcher | None = None,
+        *,
+        split: bool = True,
     ) -> Totals:
-        """Kept apart only by `tags`, or by every tag that was read. `watch` sees what is kept."""
+        """Split by `tags`, by every tag that was read, or not yet. `watch` sees what is kept."""
         self._merge_early()
         if grain not in self._tallies:
             self._tallies[grain] = self._tally(grain, watch)
         tallies, forms = self._tallies[grain], self.summary.forms
         wanted = None if tags is None else set(tags)
-        cells = cells_of([tally.kept for tally in tallies], forms, grain, wanted)
-        duplicates = cells_of([tally.dropped for tally in tallies], forms, grain, wanted)
+        cells = cells_of([tally.kept for tally in tallies], forms, grain)
+        duplicates = cells_of([tally.dropped for tally in tallies], forms, grain)
+        if split:
+            cells, duplicates = [*by_tags(cells, wanted)], [*by_tags(duplicates, wanted)]
         lines = Lines(
             sum(cell.requests for cell in cells),
             sum(cell.requests for cell in duplicates),

@@ -72,6 +72,8 @@ class Merge:
                 self.inherit(best, other)
             if other.id != best.id or other.link != best.link:
                 self._pool_ids(best, other)
+            if other.stated and other.stated != best.stated and sides(other) == sides(best):
+                best.stated = max(other.stated, best.stated or other.stated)
             best.session = best.session or other.session
             if other.time and other.time > 0 and not 0 < (best.time or 0) <= other.time:
                 best.time = other.time
@@ -106,6 +108,7 @@ class Merge:
         self.forms.change(
             entry,
             models=models,
+            served=mine.served or theirs.served,
             provider=mine.provider or theirs.provider or maker_of(models[0]),
             tier=mine.tier if is_special else theirs.tier or mine.tier,
             region=mine.region or theirs.region,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from decimal import Decimal
 from hashlib import blake2b
 
 import msgspec
@@ -17,6 +18,7 @@ Tags = tuple[tuple[str, str], ...]
 pack = msgspec.msgpack.Encoder(enc_hook=float).encode
 unpack_tags = msgspec.msgpack.Decoder(Tags).decode
 NO_TAGS = pack(())
+STATED = Decimal("1e-12")  # of a dollar
 # A digest is a checksum, and below that the length of its line and the number of its keys.
 SHAPES, KEY_COUNTS = 1 << 16, 1 << 8
 
@@ -52,6 +54,7 @@ class Entry(Counts, array_like=True, omit_defaults=True, gc=False):
     digest: int = 0  # of its line, unless its id is proof
     problems: dict[str, int] | None = None  # the tokens at stake, by each finding's key
     family: tuple[str, str, str | None] | None = None  # its trace, its span and the span above
+    stated: tuple[bool, int] | None = None  # is its own cost a charge, and how many `STATED`
     serial: int = 0  # its place among the records, where those are kept
     parts: tuple[Counts, ...] = ()
     requests: int = 1
@@ -62,6 +65,11 @@ class Entry(Counts, array_like=True, omit_defaults=True, gc=False):
         """Its input, less the part that some outputs leave out."""
         sent = self.input_fresh + self.input_cache_read + self.input_cache_write
         return sent - self.details.get("tool_use_prompt", 0) if self.details else sent
+
+    def take(self, other: Counts) -> None:
+        if other.buckets != self.buckets:
+            self.stated = None
+        super().take(other)
 
     def warn(self, code: str, tokens: int) -> None:
         problems = self.problems or {}
@@ -136,6 +144,12 @@ def close_in_time(entries: list[Entry], seconds: int) -> Iterator[list[Entry]]:
             near = []
         near.append(entry)
     yield near
+
+
+def stated_of(cost: Decimal | None, is_charge: bool) -> tuple[bool, int] | None:
+    """Ten million dollars is no request's cost, and more cannot be packed."""
+    is_cost = cost is not None and cost.is_finite() and 0 <= cost < 10**7
+    return (is_charge, round(cost / STATED)) if cost is not None and is_cost else None
 
 
 def pack_tags(tags: Iterable[tuple[str, str]]) -> bytes:

@@ -11,8 +11,9 @@ from normalizer.errors import InputError
 from normalizer.findings import counted
 from normalizer.ledger.totals import Cell, Totals
 from normalizer.money.amounts import format_money, listed
+from normalizer.money.layers import Rates
 from normalizer.money.period import Period
-from normalizer.money.rates import EXACT, Rates
+from normalizer.money.rates import EXACT
 from normalizer.money.report import Group, Keys, Report, report
 
 Basis = Literal["requests", "tokens", "cost"]

@@ -10,12 +10,13 @@ from msgspec import Struct
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
 from normalizer.findings import counted
-from normalizer.ledger.totals import Cell, Totals
+from normalizer.ledger.totals import ZERO, Cell, Totals
 from normalizer.money.amounts import format_money, listed, signed
 from normalizer.money.effects import EFFECTS, VOLUME, Segment, cost, split_change
-from normalizer.money.period import KEYS, Period, group_key, select
-from normalizer.money.pricing import ZERO, share_prices
-from normalizer.money.rates import STANDARD, Rates
+from normalizer.money.layers import Rates
+from normalizer.money.period import KEYS, Period, days_of, group_key, select
+from normalizer.money.pricing import share_prices
+from normalizer.money.rates import STANDARD
 from normalizer.money.report import Keys, group_keys
 
 # What it is called when each effect raises the cost, and when it lowers it.
@@ -266,12 +267,6 @@ def _change(keys: Keys, old: _Side, new: _Side) -> Change:
     requests = [int(sum(segment.requests for segment in g.segments.values())) for g in (old, new)]
     named = [Effect(name, amount) for name, amount in effects.items()]
     return Change(keys, before, after, named, requests[0], requests[1], old.unpriced + new.unpriced)
-
-
-def days_of(cells: Iterable[Cell], period: Period) -> tuple[dt.date, dt.date] | None:
-    """The first and the last day with a request, within the range."""
-    days = {day for cell in select(cells, period).inside if (day := period.day(cell))}
-    return (min(days), max(days)) if days else None
 
 
 def _headline(total: Change, story: _Story, days: list[int] | None) -> str:

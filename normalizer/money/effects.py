@@ -8,8 +8,9 @@ from typing import Final
 from msgspec import Struct, field
 
 from normalizer.counts import BUCKETS, INPUT_BUCKETS
+from normalizer.ledger.totals import ZERO
 from normalizer.money.amounts import trim
-from normalizer.money.pricing import COSTS, ZERO
+from normalizer.money.pricing import COSTS
 
 EFFECTS: Final = (
     "request volume",
@@ -92,13 +93,13 @@ def _products(old: Segment, new: Segment, volume: _Ratio) -> Iterator[dict[str, 
     mix = requests[0] / volume[0], requests[1] / volume[1]
     inputs = [sum((side.tokens[bucket] for bucket in INPUT_BUCKETS), ZERO) for side in (old, new)]
     for name in COSTS:
-        units = requests if name == "fees" else (old.tokens[name], new.tokens[name])
+        units = (old.tokens[name], new.tokens[name]) if name in BUCKETS else requests
         rate = _ratio((old.costs[name], new.costs[name]), units)
         factors = {VOLUME: volume, RATES: (mix[0] * rate[0], mix[1] * rate[1])}
         if name in INPUT_BUCKETS:
             factors[INPUT] = _ratio((inputs[0], inputs[1]), requests)
             factors[CACHE] = _ratio(units, (inputs[0], inputs[1]))
-        elif name != "fees":
+        elif name in BUCKETS:
             factors[REASONING if name == "output_reasoning" else OUTPUT] = _ratio(units, requests)
         yield factors
 

@@ -60,3 +60,18 @@ def _weekday(text: str) -> int:
 
 def _items(text: str) -> list[str]:
     return re.findall(r"[^\s,;]+", re.sub(r"\s*[-–]\s*", "-", text))
+
+
+def write_hours(hours: Hours) -> list[tuple[str, str]]:
+    """Clock spans, each with the weekdays that have them. No hours give one empty pair."""
+    clocks: dict[str, list[str]] = {}
+    for day in range(7):
+        spans = ((max(a - day * DAY, 0), min(b - day * DAY, DAY)) for a, b in sorted(hours))
+        clock = " ".join(f"{_clock(start)}-{_clock(end)}" for start, end in spans if start < end)
+        clocks.setdefault(clock, []).append(_NAMES[day][:3])
+    rows = [(clock, " ".join(days) * (len(days) < 7)) for clock, days in clocks.items() if clock]
+    return rows or [("", "")]
+
+
+def _clock(second: int) -> str:
+    return f"{second // 3600:02}:{second // 60 % 60:02}"

@@ -1,6 +1,8 @@
 """Which days a report covers, and which day and group a cell falls in."""
 
 import datetime as dt
+import re
+import time
 from collections.abc import Iterable
 from functools import lru_cache
 from math import gcd
@@ -10,11 +12,24 @@ from msgspec import Struct
 
 from normalizer.errors import InputError
 from normalizer.ledger.totals import Cell, Grain, Share
-from normalizer.money.rates import STANDARD, Rates
+from normalizer.money.layers import Rates
+from normalizer.money.rates import STANDARD
 from normalizer.reading.spellings import read_moment
 from normalizer.record import Kind
 
-KEYS: Final = ("day", "month", "provider", "model", "tier", "region", "dialect")
+KEYS: Final = (
+    "day",
+    "week",
+    "month",
+    "provider",
+    "model",
+    "served_model",
+    "tier",
+    "region",
+    "dialect",
+)
+NO_VALUE: Final = "(none)"
+_DATE_KEYS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 
 
 class DayCell(Cell):
@@ -67,7 +82,8 @@ def select(cells: Iterable[Cell], period: Period) -> Selection:
             selection.outside.append(cell)
         elif cell.time is None or cell.date_only:
             start, end = period.midnight(day), period.midnight(day + dt.timedelta(1))
-            selection.inside.append(DayCell(cell.kind, start, cell.requests, cell.shares, end=end))
+            fields = cell.kind, start, cell.requests, cell.shares
+            selection.inside.append(DayCell(*fields, slices=cell.slices, end=end))
         else:
             selection.inside.append(cell)
     return selection
@@ -84,15 +100,30 @@ def grain(rates: Rates | None, period: Period, kinds: Iterable[Kind]) -> Grain:
     return Grain(gcd(needed.seconds, *(int(o.total_seconds()) for o in offsets)), needed.sizes)
 
 
-def read_day(text: str) -> dt.date | None:
-    return read_moment(text).date() if text.strip() else None
+def read_day(text: str, zone: dt.tzinfo = dt.UTC) -> dt.date | None:
+    """A date, or a day relative to today in the zone: 7d is the first of the last seven days."""
+    today, word = dt.datetime.now(zone).date(), re.sub(r"[\s_]+", "-", text.strip().lower())
+    monday, first = today - dt.timedelta(today.weekday()), today.replace(day=1)
+    if ago := re.fullmatch(r"([1-9]\d{0,3})-?(d|w)(?:ays?|eeks?)?(-ago)?", word):
+        return today - dt.timedelta(int(ago[1]) * (7 if ago[2] == "w" else 1) - (not ago[3]))
+    named = {
+        "today": today,
+        "yesterday": today - dt.timedelta(1),
+        "this-week": monday,
+        "last-week": monday - dt.timedelta(7),
+        "this-month": first,
+        "last-month": (first - dt.timedelta(1)).replace(day=1),
+    }
+    return named.get(word) or (read_moment(text).date() if word else None)
 
 
 def read_zone(name: str) -> dt.tzinfo:
-    """A zone by its IANA name in any letter case, or a fixed offset such as +05:30."""
+    """A zone by its IANA name in any letter case, a fixed offset such as +05:30, or "local"."""
     wanted = name.strip().lower()
     if wanted in ("", "utc", "z"):
         return dt.UTC
+    if wanted == "local":
+        return _local_zone()
     try:
         return dt.datetime.strptime(wanted.removeprefix("utc"), "%z").tzinfo or dt.UTC
     except ValueError:
@@ -104,15 +135,35 @@ def read_zone(name: str) -> dt.tzinfo:
     raise InputError(f"{name!r} is not a time zone. Give one such as Europe/Berlin or +05:30.")
 
 
+def _local_zone() -> dt.tzinfo:
+    from dateutil.tz import tzlocal
+
+    class Local(tzlocal):
+        __hash__ = object.__hash__  # type: ignore[assignment]
+
+        def __str__(self) -> str:
+            return f"local time ({'/'.join(dict.fromkeys(time.tzname))})"
+
+    return Local()
+
+
+def days_of(cells: Iterable[Cell], period: Period) -> tuple[dt.date, dt.date] | None:
+    """The first and the last day with a request, within the range."""
+    days = {day for cell in select(cells, period).inside if (day := period.day(cell))}
+    return (min(days), max(days)) if days else None
+
+
 def group_key(cell: Cell, share: Share, key: str, period: Period) -> str | None:
     """The value of one of `KEYS`, or of a tag."""
     kind = cell.kind
     match key:
         case "model":
             return share.model
-        case "day" | "month":
+        case "served_model":
+            return kind.served if kind.served and share.model == kind.models[0] else share.model
+        case "day" | "week" | "month":
             day = period.day(cell)
-            return None if day is None else day.isoformat()[: 10 if key == "day" else 7]
+            return day.strftime(_DATE_KEYS[key]) if day else None
         case "provider":
             return kind.provider
         case "tier":

@@ -5,16 +5,20 @@ from decimal import Decimal
 from typing import Final
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from normalizer.counts import BUCKETS, DETAILS, Counts
 from normalizer.formats.dialects.registry import DIALECTS
-from normalizer.ledger.totals import DAY, Cell, Share
+from normalizer.ledger.totals import DAY, ZERO, Cell, Share
+from normalizer.money.layers import Rates
 from normalizer.money.period import DayCell
-from normalizer.money.rates import EVER, EXACT, FEES, STANDARD, Match, Query, Rates
+from normalizer.money.rates import EVER, EXACT, FEES, STANDARD, Match, Query
 from normalizer.record import Usage
 
-COSTS: Final = (*BUCKETS, "fees")
-ZERO: Final = Decimal(0)
+COSTS: Final = (*BUCKETS, "fees", "stated")  # the last is a biller's charge, which has no parts
+CHARGED = (
+    "Where the biller states its charge, that is the cost, unless your own table has the model."
+)
 
 _BUCKET_COLUMNS = ("input", "cache_read", "cache_write", "output", "reasoning")
 _FEE_COLUMNS = {"web_searches": "web_search_per_1k", "file_searches": "file_search_per_1k"}
@@ -70,9 +74,12 @@ def price(rates: Rates | None, cell: Cell) -> Price:
 def cell_of(record: Usage) -> Cell:
     """One request, as a cell of its own."""
     shares = [Share(part.model, part.total_input, part) for part in record.parts or (record,)]
+    for share in shares if record.stated_cost is not None else ():
+        share.stated = record.stated_cost if share is shares[0] else ZERO
+        share.is_charge = record.is_charge
     time = int(record.timestamp.timestamp()) if record.timestamp else None
     if time and record.date_only:
-        return DayCell(record.kind, time, record.requests, shares, True, time + DAY)
+        return DayCell(record.kind, time, record.requests, shares, True, end=time + DAY)
     return Cell(record.kind, time, record.requests, shares)
 
 
@@ -103,7 +110,7 @@ def fallbacks(dialect: str = "") -> dict[str, str]:
     return _FALLBACKS if dialect in DIALECTS and DIALECTS[dialect].image_rates else _TEXT_FALLBACKS
 
 
-def _match(rates: Rates | None, cell: Cell, share: Share) -> Match:
+def match_of(rates: Rates | None, cell: Cell, share: Share) -> Match:
     if rates is None:
         return _NO_RATES
     kind, time = cell.kind, cell.time
@@ -111,15 +118,29 @@ def _match(rates: Rates | None, cell: Cell, share: Share) -> Match:
         start, end = -EVER, EVER
     else:
         start, end = time, cell.end if isinstance(cell, DayCell) else time + 1
-    tier = kind.tier or STANDARD
+    tier, served = kind.tier or STANDARD, kind.served if share.model == kind.models[0] else None
     return rates.match(
-        Query(share.model, kind.provider, tier, kind.region, start, end, share.size, kind.summed)
+        Query(
+            share.model,
+            served,
+            kind.provider,
+            tier,
+            kind.region,
+            start,
+            end,
+            share.size,
+            kind.summed,
+        )
     )
 
 
 def _price_share(rates: Rates | None, cell: Cell, share: Share, requests: int) -> Price:
-    match = _match(rates, cell, share)
+    match = match_of(rates, cell, share)
     result = no_price()
+    if share.is_charge and rates and not match.is_own and rates.currency in (None, "USD"):
+        result.amount = result.by_bucket["stated"] = share.stated or ZERO
+        result.notes.append(CHARGED)
+        return result
     due = list(charges(share.counts))
     if match.problem:
         if due:  # a request that used nothing leaves nothing out
@@ -133,6 +154,8 @@ def _price_share(rates: Rates | None, cell: Cell, share: Share, requests: int) -
     for bucket, column, count in due:
         if column not in prices and column not in match.barred:
             column = fallbacks(cell.kind.dialect).get(column, column)
+        if column not in prices and column in match.stand_ins:
+            column = _stand_in(column, match, result.notes, share.model)
         if column in prices:
             cost = EXACT.multiply(
                 EXACT.multiply(prices[column], count), _UNITS.get(column, _PER_MILLION)
@@ -145,6 +168,22 @@ def _price_share(rates: Rates | None, cell: Cell, share: Share, requests: int) -
     result.amount = amount
     result.notes += match.notes
     return result
+
+
+def _stand_in(column: str, match: Match, notes: list[str], model: str | None) -> str:
+    wider = column
+    while wider not in match.prices and wider not in match.barred and wider in match.stand_ins:
+        wider = match.stand_ins[wider]
+    if wider in match.prices:
+        notes.append(f"{model} has no {column} rate, so its list's calculator takes {wider}'s.")
+    return wider if wider in match.prices or wider in match.barred else column
+
+
+def unstated(cell: Cell) -> Cell:
+    """Without any stated cost, so that only rates price it."""
+    if cell.shares[0].stated is None:
+        return cell
+    return replace(cell, shares=[replace(s, stated=None, is_charge=False) for s in cell.shares])
 
 
 def _tokens(column: str, count: int) -> int:

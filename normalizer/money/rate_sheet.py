@@ -1,4 +1,4 @@
-"""The rate table that a person keeps in a spreadsheet: reading it, and drawing up a blank one."""
+"""The rate table that a person keeps in a spreadsheet."""
 
 import io
 import re
@@ -7,20 +7,13 @@ from decimal import Decimal
 from difflib import get_close_matches
 
 from normalizer.errors import InputError
-from normalizer.formats.price_lists.files import read_price_file
+from normalizer.findings import counted
 from normalizer.formats.providers import provider_named
-from normalizer.ledger.totals import Totals
+from normalizer.money.amounts import listed
 from normalizer.money.hours import read_hours, read_weekdays
-from normalizer.money.pricing import charges, fallbacks
-from normalizer.money.rates import (
-    EVER,
-    RATE_COLUMNS,
-    STANDARD,
-    Rate,
-    Rates,
-    write_time,
-)
-from normalizer.reading.sheets import Row, Sheet, decode, read_sheet
+from normalizer.money.layers import Layer
+from normalizer.money.rates import EVER, EXACT, FEES, RATE_COLUMNS, STANDARD, Rate, write_time
+from normalizer.reading.sheets import Row, Sheet, read_sheet
 from normalizer.reading.spellings import (
     currency_mark,
     read_currency,
@@ -29,7 +22,6 @@ from normalizer.reading.spellings import (
     read_numbers,
 )
 
-LARGEST_FILE = 64 * 2**20
 REQUIRED = ("model", "input", "output")
 COLUMNS = (
     *("model", "provider", "from", "until", "tier", "region", "above_tokens"),
@@ -41,64 +33,73 @@ _PRICE_WORDS = re.compile(
     r"|pric|cost|discount|multipl|uplift|thresh|context|effective|valid|expir|hour|curr"
     r"|(?<![a-z])(rates?|fees?|per|units?|date|start|end|from|since|to|until|read|write)(?![a-z])"
 )
+_UNITS = (0, 1_000_000, 1_000, 1)  # by the group that fits
+_UNIT = re.compile(
+    r"(?:\b(?:per|pro|par|por)\s|(?<![\w/])/|(?<=usd)/|(?<=price)/|(?<=put)/)\s*"
+    r"(?:(1\s?m(?:tok)?|mtok|m|(?:1 |one )?mill?i[oó]n\w*|1[,. ]?000[,. ]?000)"
+    r"|(1\s?k(?:tok)?|k|(?:1 |one )?thousand|tausend|mille|1[,. ]?000)|((?:1 )?token))\b"
+    r"(?!\s*(?:req|call|search|quer|im))",
+    re.IGNORECASE,
+)
+_A_FEE = re.compile(r"search|request|fee", re.IGNORECASE)
 _REMARKS = re.compile(r"notes?|comments?|source|url|link|description")
 
 
-def load_rates(data: bytes, name: str) -> Rates:
-    """Read a rate table, or the price file of LiteLLM, genai-prices or models.dev."""
-    if len(data) > LARGEST_FILE:
-        raise InputError(f"{name} is over {LARGEST_FILE >> 20} MB, too large for a rate table.")
-    try:
-        text = decode(data)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    return read_rates(text, name)
+def read_rate_sheet(text: str, name: str) -> Layer:
+    def is_header(columns: list[str]) -> bool:
+        return set(REQUIRED).issubset(map(_without_unit, columns))
 
-
-def read_rates(text: str, name: str) -> Rates:
-    if re.match(r'\s*(\{|\[\s*[\]\[{"\d])', text):
-        return read_price_file(text, name)
     try:
-        sheet = read_sheet(io.StringIO(text, newline=""), name, set(REQUIRED).issubset)
+        sheet = read_sheet(io.StringIO(text, newline=""), name, is_header)
     except InputError as error:
         raise InputError(f"{error} A rate table needs model, input and output.") from None
-    return _read_table(sheet)
+    return _read_table(sheet, text)
 
 
-def blank_table(totals: Totals) -> list[dict[str, str]]:
-    """A row for each model, tier and region in a log, with the columns that the log needs."""
-    needed = {*REQUIRED, "from", "until", "tier", "above_tokens", "currency"}
-    providers: dict[str, set[str]] = {}
-    rows: dict[tuple[str, str, str, str], str] = {}
-    for cell in totals.cells:
-        kind = cell.kind
-        for share in cell.shares:
-            due = {column for _, column, _ in charges(share.counts)}
-            if share.model and due:
-                needed |= {fallbacks(kind.dialect).get(column, column) for column in due}
-                model, provider = share.model.lower(), kind.provider or ""
-                providers.setdefault(model, set()).add(provider)
-                rows[model, provider, kind.tier or STANDARD, kind.region or ""] = share.model
-    table = []
-    for (model, provider, tier, region), written in sorted(rows.items()):
-        provider = provider if len(providers[model]) > 1 else ""
-        row = {"model": written, "provider": provider, "tier": tier, "region": region}
-        needed |= {column for column, value in row.items() if value}
-        table.append(row)
-    return [
-        {column: row.get(column, "") for column in COLUMNS if column in needed} for row in table
-    ]
+def _without_unit(column: str) -> str:
+    """As in "Input ($ per 1K tokens)"."""
+    bare = re.split(r"_*[(\[$€£/]|_(?:price|cost|rate|usd|per)(?![a-z])", column)[0]
+    return bare if bare in RATE_COLUMNS and _UNIT.search(column.replace("_", " ")) else column
 
 
-def _read_table(sheet: Sheet) -> Rates:
-    rows = list(sheet)
+def _tokens_per_rate(text: str, name: str, headings: list[str]) -> int:
+    """A title, a heading or a remark can state the unit. The fees' is in their names."""
+    phrases = [heading.replace("_", " ") for heading in headings] + re.split(
+        r"[;\t\n|]|,(?!0)", text
+    )
+    said = (
+        match
+        for phrase in phrases
+        for match in _UNIT.finditer(phrase)
+        if "token" in phrase.lower() or not _A_FEE.search(phrase)
+    )
+    units = {_UNITS[match.lastindex or 0]: match[0].strip() for match in said}
+    if len(units) > 1:
+        raise InputError(f"{name} says both {listed(map(repr, units.values()))}. Use one unit.")
+    return next(iter(units), 1_000_000)
+
+
+def _read_table(sheet: Sheet, text: str) -> Layer:
+    columns = [*map(_without_unit, sheet.columns)]
+    if len(set(columns)) < len(columns):
+        raise InputError(f"{sheet.name} has two columns for one rate. Remove one.")
+    rows = [Row(r.line, dict(zip(columns, r.cells.values(), strict=True)), r.fault) for r in sheet]
+    united = [h for h, a, b in zip(sheet.headings, columns, sheet.columns, strict=True) if a != b]
+    sheet.columns = columns
+    # A line with nothing but a statement of the unit, as below the table, is no model.
+    rows = [row for row in rows if not _UNIT.search(row.cells["model"])]
+    per = _tokens_per_rate(text, sheet.name, united)
     for row in rows:
         if row.fault:
             raise InputError(f"{sheet.name}, line {row.line}: {row.fault}.")
     notes = list(_ignored_columns(sheet, rows))
     rows = [row for row in rows if any(row.cells.get(column) for column in COLUMNS)]
+    if per != 1_000_000:
+        notes.append(
+            f"The token rates in {sheet.name} are per {counted(per, 'token')}, as it says."
+        )
     currency = _currency(rows, sheet.name)
-    table = _plain_cells(sheet, rows, currency)
+    table = _plain_cells(sheet, rows, currency, 1_000_000 // per)
     numbered = [
         (row.line, _rate(cells, f"{sheet.name}, line {row.line}"))
         for row, cells in zip(rows, table, strict=True)
@@ -108,7 +109,9 @@ def _read_table(sheet: Sheet) -> Rates:
     for _, rate in numbered:
         by_model.setdefault(rate.model, []).append(rate)
     patterns = [model for model in by_model if "*" in model]
-    return Rates(sheet.name, currency, lambda name: by_model.get(name, []), patterns, table, notes)
+    return Layer(
+        sheet.name, currency, lambda name, _: by_model.get(name, []), patterns, table, notes
+    )
 
 
 def _ignored_columns(sheet: Sheet, rows: list[Row]) -> Iterator[str]:
@@ -140,8 +143,10 @@ def _currency(rows: list[Row], name: str) -> str | None:
     return read_currency(named + signs, name)
 
 
-def _plain_cells(sheet: Sheet, rows: list[Row], currency: str | None) -> list[dict[str, str]]:
-    """The known columns, with numbers and dates in one spelling."""
+def _plain_cells(
+    sheet: Sheet, rows: list[Row], currency: str | None, factor: int
+) -> list[dict[str, str]]:
+    """The known columns, with numbers and dates in one spelling, and rates per million."""
     name = sheet.name
     prices = read_numbers(_written(rows, *RATE_COLUMNS), name, delimiter=sheet.delimiter)
     sizes = read_numbers(_written(rows, "above_tokens"), name, whole=True)
@@ -153,8 +158,12 @@ def _plain_cells(sheet: Sheet, rows: list[Row], currency: str | None) -> list[di
                 "end. Give the first day on which the rate no longer applies."
             )
     times = {text: write_time(int(moment.start.timestamp())) for text, moment in moments.items()}
-    plain_prices = {text: f"{price:f}" if price else "0" for text, price in prices.items()}
-    plain = dict.fromkeys(RATE_COLUMNS, plain_prices) | {"from": times, "until": times}
+    plain = {"from": times, "until": times}
+    for column in RATE_COLUMNS:
+        times_by = 1 if column in FEES else factor
+        plain[column] = {
+            t: f"{EXACT.multiply(n, times_by):f}" if n else "0" for t, n in prices.items()
+        }
     plain["above_tokens"] = {text: str(int(size)) for text, size in sizes.items()}
     return [
         {c: plain.get(c, {}).get(text, text) for c, text in row.cells.items() if c in COLUMNS}

@@ -1,16 +1,20 @@
 """A log's figures: tokens and cost by group, and all that they leave out."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import Decimal, localcontext
+from operator import mul
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from normalizer.counts import Counts
-from normalizer.errors import InputError
-from normalizer.ledger.totals import Cell, Totals
+from normalizer.ledger.tally import by_tags
+from normalizer.ledger.totals import ZERO, Cell, Totals, shares_of
+from normalizer.merging.entries import unpack_tags
+from normalizer.money.layers import Rates
 from normalizer.money.period import KEYS, Period, group_key, select
-from normalizer.money.pricing import ZERO, Price, price, share_prices
-from normalizer.money.rates import EXACT, Rates
+from normalizer.money.pricing import Price, price, share_prices
+from normalizer.money.rates import EXACT
 from normalizer.money.what_ifs import cache_saving, pooled
 
 Keys = tuple[str | None, ...]
@@ -69,10 +73,6 @@ def report(
     totals: Totals, by: Sequence[str], rates: Rates | None, period: Period, by_bucket: bool = True
 ) -> Report:
     """Group and price a log. Its cells must be at least as fine as `period.grain` asks."""
-    known = group_keys(totals)
-    for key in by:
-        if totals.cells and key not in known:
-            raise InputError(f"No record has {key!r}. Group by any of: {', '.join(known)}.")
     selection = select(totals.cells, period)
     pool = pooled(selection.inside, rates)
     (total,) = _group(pool, (), rates, period, by_bucket) or [Group()]
@@ -99,23 +99,62 @@ def group_keys(totals: Totals) -> list[str]:
     return [*KEYS, *sorted(tags.difference(KEYS))]
 
 
+def in_order(keys: Keys) -> list[str]:
+    """A missing value sorts last."""
+    return ["1" if key is None else "0" + key for key in keys]
+
+
 def _group(
     cells: list[Cell], by: Sequence[str], rates: Rates | None, period: Period, by_bucket: bool
 ) -> list[Group]:
     rows: dict[Keys, Group] = {}
-    for cell in cells:
-        prices = share_prices(rates, cell)
-        for share, priced in zip(cell.shares, prices, strict=True):
-            keys = tuple([group_key(cell, share, key, period) for key in by])
+    tags = [key for key in by if key not in KEYS or key == "region"]
+    for whole in cells:
+        if tags and not by_bucket and _add_slices(whole, by, rates, period, rows):
+            continue
+        for cell in by_tags([whole], tags) if tags else [whole]:
+            prices = share_prices(rates, cell)
+            for share, priced in zip(cell.shares, prices, strict=True):
+                keys = tuple([group_key(cell, share, key, period) for key in by])
+                if (row := rows.get(keys)) is None:
+                    row = rows[keys] = Group(keys)
+                row.add(share.counts, priced, by_bucket)
+                if priced is prices[0]:
+                    row.requests += cell.requests
+                    if any(part.unpriced for part in prices):
+                        row.unpriced_requests += cell.requests
+    return [rows[keys] for keys in sorted(rows, key=in_order)]
+
+
+def _add_slices(
+    cell: Cell, by: Sequence[str], rates: Rates | None, period: Period, rows: dict[Keys, Group]
+) -> bool:
+    """The quick way with many groups. Within a cell, a cost is linear in a slice's figures."""
+    if cell.shares[1:] or sum(map(len, cell.slices)) < 20:
+        return False
+    priced, size = price(rates, cell), 7 + len(cell.shares[0].counts.details)
+    if priced.unpriced and priced.amount is not None:
+        return False
+    ones = ([int(place == n) for place in range(size)] for n in range(size))
+    units = [
+        price(rates, replace(cell, requests=one[0], shares=shares_of(cell.shares, one))).amount or 0
+        for one in ones
+    ]
+    fixed = [(group_key(cell, cell.shares[0], key, period), key) for key in by]
+    with localcontext(EXACT):
+        for packed, numbers in (pair for slices in cell.slices for pair in slices.items()):
+            tags = dict(unpack_tags(packed))
+            keys = tuple([value or tags.get(key) for value, key in fixed])
             if (row := rows.get(keys)) is None:
                 row = rows[keys] = Group(keys)
-            row.add(share.counts, priced, by_bucket)
-            if priced is prices[0]:
-                row.requests += cell.requests
-                if any(part.unpriced for part in prices):
-                    row.unpriced_requests += cell.requests
-    # A missing value sorts last.
-    return sorted(rows.values(), key=lambda row: ["1" if k is None else "0" + k for k in row.keys])
+            row.requests += numbers[0]
+            row.counts.add(Counts(*numbers[2:7]))  # type: ignore[arg-type]
+            if priced.amount is not None:
+                row.cost = sum(map(mul, units, numbers), row.cost or ZERO)
+            elif any(numbers[2:]):
+                row.unpriced_requests += numbers[0]
+                row.complete = False
+    return True
 
 
 def _omissions(cells: list[Cell], rates: Rates | None) -> tuple[list[Omission], list[str]]:

@@ -7,11 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from normalizer.counts import Counts
-from normalizer.ledger.totals import Cell, Share, Totals
+from normalizer.ledger.totals import ZERO, Cell, Totals
+from normalizer.money.layers import Rates
 from normalizer.money.miscounts import MISCOUNTS
 from normalizer.money.period import DayCell, Period, select
-from normalizer.money.pricing import ZERO, Price, price
-from normalizer.money.rates import EXACT, Rates
+from normalizer.money.pricing import Price, price, unstated
+from normalizer.money.rates import EXACT
 
 
 class WhatIf(Struct):
@@ -34,7 +35,7 @@ class WhatIf(Struct):
 
 def what_ifs(totals: Totals, rates: Rates | None, period: Period) -> list[WhatIf]:
     """Each mistake that this log invites and that changes its total, the costliest first."""
-    cells = pooled(select(totals.cells, period).inside, rates)
+    cells = pooled([*map(unstated, select(totals.cells, period).inside)], rates)
     prices = [price(rates, cell) for cell in cells]
     found = []
     for miscount in MISCOUNTS:
@@ -61,7 +62,7 @@ def what_ifs(totals: Totals, rates: Rates | None, period: Period) -> list[WhatIf
 def cache_saving(cells: Iterable[Cell], rates: Rates | None) -> tuple[Decimal | None, int]:
     """The cost with all input fresh less the true cost, and the requests that this leaves out."""
     saving = WhatIf("", "", "")
-    for cell in cells:
+    for cell in map(unstated, cells):
         shares = [replace(share, counts=_uncached(share.counts)) for share in cell.shares]
         if shares != cell.shares:
             fresh = price(rates, replace(cell, shares=shares))
@@ -79,13 +80,22 @@ def pooled(cells: list[Cell], rates: Rates | None) -> list[Cell]:
         # Cells that need different rates stay apart, so that unpriced requests are counted exactly.
         needs = [(s.size, *map(bool, s.counts.buckets), *s.counts.details) for s in cell.shares]
         when = cell.time if cell.time is None or isinstance(cell, DayCell) else era(cell.time)
-        key = type(cell), kind, when, *needs
+        key = (
+            type(cell),
+            kind,
+            when,
+            cell.shares[0].is_charge,
+            cell.shares[0].stated is None,
+            *needs,
+        )
         if (pool := pools.get(key)) is None:
-            shares = [Share(share.model, share.size, Counts()) for share in cell.shares]
-            pool = pools[key] = replace(cell, kind=kind, requests=0, shares=shares)
+            shares = [replace(s, counts=Counts(), stated=s.stated and ZERO) for s in cell.shares]
+            pool = pools[key] = replace(cell, kind=kind, requests=0, shares=shares, slices=[])
         pool.requests += cell.requests
         for summed, share in zip(pool.shares, cell.shares, strict=True):
             summed.counts.add(share.counts)
+            if share.stated:
+                summed.stated = share.stated + (summed.stated or ZERO)
     return list(pools.values())
 
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from normalizer.counting.wrong_sums import WrongSum, miscounts
 from normalizer.counts import Counts
 from normalizer.money import flat
+from normalizer.money.layers import Rates
 from normalizer.money.pricing import cell_of, price
-from normalizer.money.rates import Rates
 from normalizer.record import Usage
 
 AnyRates = flat.FlatRates | Rates

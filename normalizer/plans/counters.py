@@ -30,6 +30,7 @@ class Outcome(Struct, eq=False):
 
     record: Usage
     view: int | None  # which of the call's views won
+    states_cost: bool = False
 
 
 # The five buckets, the details, the problems and the outcome.

@@ -87,6 +87,7 @@ def _statements(plan: Plan) -> list[str]:
             f"usage = encode({at['members']})",
             f"{counted} = counters[usage.count({QUOTE})](usage)",
         ]
+        lines += [f"if {word!r} in text: raise LookupError" for word in plan.words]
         if plan.twins or plan.content:
             lines += ["if plan.may_hold_more(line): raise LookupError"]
         elif plan.searched:
@@ -126,8 +127,10 @@ def _statements(plan: Plan) -> list[str]:
         # A tuple packs just as an `Entry` does, and is quicker to make.
         "entry = (fresh, read, write, visible, reasoning, details, form, id_, time, sink.file,",
         f"    number, tags, {at['link']}, session, digest)",
-        "if problems or own_problems or family:",
-        "    entry += (problems or {}) | own_problems or None, family",
+        f"states_cost = {bool(plan.cost and plan.members)} or outcome.states_cost",
+        "if problems or own_problems or family or states_cost:",
+        "    stated = plan.stated(line, usage, outcome) if states_cost else None",
+        "    entry += (problems or {}) | own_problems or None, family, stated",
         "if sink.watch: entry = sink.watch(Entry(*entry), plan, line)" * bool(plan.members),
         "shelves[shelf].append(pack(entry))",
         f"return {bool(plan.members)}",

@@ -8,11 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from normalizer.calls.call import Call
-from normalizer.calls.facts import cost_in, label, request_ids, stated_ids
+from normalizer.calls.facts import label, request_ids, stated_ids
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice, clean_tags
 from normalizer.calls.times import moment_of, seconds
-from normalizer.formats.paths import KeyPath, at, unquoted
+from normalizer.formats.extras import SEARCHES_BY_DIALECT, stated_cost
+from normalizer.formats.paths import KeyPath, Node, at, unquoted
+from normalizer.merging.entries import stated_of
 from normalizer.plans import needs
 from normalizer.plans.counters import QUOTE, Counted, Counters, Outcome
 from normalizer.plans.projection import Getter, Projection, getter_of
@@ -64,6 +66,9 @@ class Plan:
         paths = [p for p in projection.leaves(example) if needs.may_give_a_tag(p, call, choice)]
         self.tag_values = getter("tags", paths)
         self.raws = [(needs.raw_paths(v, call), needs.sibling_places(v)) for v in call.views]
+        searches = (SEARCHES_BY_DIALECT.get(view.dialect.name) for view in call.views)
+        # A line with one of these words may be billed for searches, which only its content shows.
+        self.words = sorted({found.word for found in searches if found})
         self.has_context = call.line is not None
         # The example's text is not kept.
         envelopes = [replace(envelope, node={}, tags=None) for envelope in call.envelopes]
@@ -113,6 +118,24 @@ class Plan:
             )
         return tags.copy()
 
+    def _raw(self, text: bytes, outcome: Outcome) -> tuple[Node, Node]:
+        """The usage object and its siblings, from the JSON of the members."""
+        members = decode(text)
+        raw, places = self.raws[outcome.view or 0]
+        if not (self.member_paths[1:] or isinstance(raw, dict)):
+            return members, {}
+        found = dict(
+            zip(self.member_paths, members if self.member_paths[1:] else [members], strict=True)
+        )
+        usage = {k: found[p] for k, p in raw.items()} if isinstance(raw, dict) else found[raw]
+        return usage, {name: found[places[name]] for name in outcome.record.siblings}
+
+    def stated(self, line: Any, text: bytes, outcome: Outcome) -> tuple[bool, int] | None:
+        usage = self._raw(text, outcome)[0] if outcome.states_cost else {}
+        return stated_of(
+            *stated_cost(usage, outcome.record.provider, self.cost and self.cost(line))
+        )
+
     def record(self, line: Any, counted: Counted, text: bytes, reader: Reader) -> Usage:
         """The whole record. The wording of a finding has numbers in it, so there may be none."""
         fresh, read, write, visible, reasoning, details, problems, outcome = counted
@@ -125,17 +148,13 @@ class Plan:
             first, link = request_ids(call, first, link, about and about[0])
         moment, is_a_day = moment_of(seconds(self.time(line))) if self.time else (None, False)
         tags = self.tags(encode(self.tag_values(line)) if self.tag_values else b"", reader, about)
-        (raw, places), usage = self.raws[outcome.view], decode(text)
-        siblings = {}
-        if self.member_paths[1:] or isinstance(raw, dict):
-            found = dict(
-                zip(self.member_paths, usage if self.member_paths[1:] else [usage], strict=True)
-            )
-            usage = {k: found[p] for k, p in raw.items()} if isinstance(raw, dict) else found[raw]
-            siblings = {name: found[places[name]] for name in like.siblings}
+        usage, siblings = self._raw(text, outcome)
+        stated, is_charge = None, False
+        if self.cost or outcome.states_cost:
+            stated, is_charge = stated_cost(usage, like.provider, self.cost and self.cost(line))
         return Usage(
             fresh, read, write, visible, reasoning, details, like.dialect, like.provider,
             like.model, first, moment, is_a_day, like.service_tier, like.region, tags, (), usage,
             siblings, like.beside, like.summed, {}, None, [*call.problems], like.served_model,
-            link, like.source, cost_in(self.cost(line)) if self.cost else None,
+            link, like.source, stated, is_charge,
         )  # fmt: skip

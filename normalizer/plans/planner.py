@@ -14,6 +14,7 @@ from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice
 from normalizer.counting.views import count_views
 from normalizer.errors import InputError
+from normalizer.formats.extras import COST_KEYS
 from normalizer.formats.paths import KeyPath, Node, at, opened
 from normalizer.formats.providers import maker_of
 from normalizer.formats.sources.source import Source
@@ -214,8 +215,10 @@ class Planner:
             (n for n, one in views if one.usage is record.raw and (one.at or not call.earlier)),
             None,
         )
+        if view is None and not COST_KEYS.isdisjoint(record.raw):
+            raise UnplannableError
         trace.release([*call.earlier, *call.views])
-        plan.counters.add(text, trace, Outcome(record, view))
+        plan.counters.add(text, trace, Outcome(record, view, not COST_KEYS.isdisjoint(record.raw)))
 
 
 def _is_routine(reader: Reader, done: list[Call]) -> bool:

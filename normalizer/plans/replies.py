@@ -41,6 +41,8 @@ def lone_call(response: Any, provider: str | None, model: str | None) -> Usage |
         text = _encode(response)
         if type(plan := tables[()][key_of(line := decode(text))]) is Plan:
             counted, usage = plan.count(line)
+            if plan.words and any(map(text.__contains__, plan.words)):
+                raise LookupError
             # JSON has null for NaN, so the copy can differ.
             if not (is_plain and b"null" in usage) or plan.members_in(response) == _decode(usage):
                 planner.hits += 1

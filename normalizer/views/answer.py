@@ -17,7 +17,7 @@ from normalizer.pastes.paste import Paste
 from normalizer.record import Usage
 from normalizer.views.document import Bar, Block, Document, Notice, Notices, Table
 from normalizer.views.fields import FieldRow, field_rows
-from normalizer.views.picture import Layer, layers, proportions
+from normalizer.views.picture import Band, layers, proportions
 
 NOT_REPORTED = "not reported"
 MOST_LISTED = 200
@@ -51,7 +51,7 @@ class Answer(Struct):
     findings: list[Finding]  # all but the wrong sums
     wrong_sums: list[WrongSum]
     bar: list[Bar]
-    layers: list[Layer] = []
+    layers: list[Band] = []
     fields: list[FieldRow] = []
     record: Usage | None = None  # None for the total of several requests
     questions: list[str] = []  # what the user may decide: "cache", "reasoning"

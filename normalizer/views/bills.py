@@ -12,17 +12,17 @@ from normalizer.findings import counted
 from normalizer.ledger.totals import Cell, Totals
 from normalizer.money.allocate import Basis, allocate
 from normalizer.money.amounts import format_money, signed
-from normalizer.money.compare import Change, compare, days_of, split
+from normalizer.money.compare import Change, compare, split
 from normalizer.money.effects import EFFECTS
-from normalizer.money.period import Period
-from normalizer.money.rates import Rates
+from normalizer.money.layers import Rates
+from normalizer.money.period import Period, days_of
 from normalizer.money.reconcile.blame import SUSPECTS
 from normalizer.money.reconcile.result import Balance, Cause, CheckedRow, Reconciliation
 from normalizer.money.reconcile.verdict import show
 from normalizer.reading.spellings import read_amount
 from normalizer.views.charts import waterfall
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
-from normalizer.views.report import is_sound, key_cells, log_notices, scope
+from normalizer.views.notices import is_sound, key_cells, log_notices, scope
 from normalizer.views.saved import About, Inputs, keyed, stamped
 
 

@@ -10,8 +10,8 @@ from normalizer.counts import LABELS, summed
 from normalizer.errors import InputError
 from normalizer.money.amounts import exact_money
 from normalizer.money.flat import LONG_LIVED, Charge, FlatRates, charges, cost, read_flat_rates
+from normalizer.money.layers import Rates
 from normalizer.money.pricing import cell_of, no_price, price
-from normalizer.money.rates import Rates
 from normalizer.money.wrong_costs import AnyRates, wrong_costs
 from normalizer.pastes.paste import Paste
 from normalizer.views.document import Table

@@ -28,6 +28,7 @@ class Notice(Struct):
     lines: list[str] = []  # arithmetic
     advice: str = ""
     places: list[tuple[str, int]] = []
+    topic: str = ""  # those of one topic can be told in one line
 
 
 class Notices(Struct):
@@ -79,3 +80,4 @@ class Result(Struct):
     sheet: Callable[[], Iterable[dict[str, SheetValue]]]
     sound: bool
     alerts: list[Notice] = []  # what a reader of the bare sheet must still be told
+    is_priced: bool = True  # no usage is left without a cost

@@ -22,7 +22,7 @@ class Bracket(Struct):
     counted: int | None = None  # what those buckets hold, where the pasted field says otherwise
 
 
-class Layer(Struct):
+class Band(Struct):
     title: str
     is_own: bool
     lines: list[list[Bracket]]
@@ -38,7 +38,7 @@ def proportions(counts: Counts) -> list[Bar]:
     return bars
 
 
-def layers(record: Usage, reported: set[str]) -> list[Layer]:
+def layers(record: Usage, reported: set[str]) -> list[Band]:
     """The pasted format, with the `reported` buckets' fields; then how the others would say it."""
     own = DIALECTS.get(record.dialect)
     found = []
@@ -51,7 +51,7 @@ def layers(record: Usage, reported: set[str]) -> list[Layer]:
             for bracket in (bracket for line in lines for bracket in line):
                 if bracket.name == name and stated.get(role, bracket.value) != bracket.value:
                     bracket.value, bracket.counted = stated[role], bracket.value
-        found.append(Layer(own.title, True, lines))
+        found.append(Band(own.title, True, lines))
     for name, title in _REFERENCES.items():
         if name != record.dialect:
             dialect = DIALECTS[name]
@@ -60,9 +60,7 @@ def layers(record: Usage, reported: set[str]) -> list[Layer]:
                 for role in ("input", "output", *_COLUMN)
                 if (path := dialect.name_of(role))
             }
-            found.append(
-                Layer(title, False, _lines(record, names, dialect.beside, set(names))[-1:])
-            )
+            found.append(Band(title, False, _lines(record, names, dialect.beside, set(names))[-1:]))
     return found
 
 

@@ -1,38 +1,58 @@
 """A log's report, for people and for programs."""
 
-from collections.abc import Iterator
-from datetime import UTC
+from collections.abc import Callable, Iterator
 from typing import Any
+
+from msgspec import Struct
 
 from normalizer.counts import BUCKETS, LABELS
 from normalizer.findings import counted, spell
-from normalizer.ledger.totals import Flag, Totals
-from normalizer.money.amounts import format_money, signed
-from normalizer.money.period import Period
-from normalizer.money.rates import Rates
+from normalizer.ledger.totals import Totals
+from normalizer.money.amounts import format_money, listed, signed
+from normalizer.money.layers import Rates
+from normalizer.money.period import Period, days_of
+from normalizer.money.rates import EXACT
 from normalizer.money.report import Group, Report, report
+from normalizer.money.stated import check_stated
 from normalizer.money.what_ifs import what_ifs
 from normalizer.views.charts import over_time
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
+from normalizer.views.notices import accounting, is_sound, key_cells, log_notices, scope
+from normalizer.views.saved import About, Inputs, keyed, stamped
+from normalizer.views.stated import stated_findings
 
-NO_VALUE = "(none)"
-_NOUNS = {"skipped-file": "file", "unknown-line": "line", "calls-missing": "total"}
-_NOUNS |= {"total-row": "row", "not-a-total": "row"}
+_FIELDS = ("requests", *BUCKETS, "cost", "unpriced_requests")
+OTHERS = "(others)"
+SORTS = ("name", "cost", "tokens", "requests")
+
+
+class Layout(Struct, frozen=True):
+    sort: str = ""  # by default the names, or with `top` the cost
+    top: int | None = None
+    charts: bool = False
+    what_ifs: bool = False
 
 
 def report_result(
-    totals: Totals, by: list[str], rates: Rates | None, period: Period, *, charts: bool
+    totals: Totals,
+    by: list[str],
+    rates: Rates | None,
+    period: Period,
+    layout: Layout,
+    inputs: Inputs,
 ) -> Result:
     found = report(totals, by, rates, period, by_bucket=False)
-    pooled = Totals(found.pool, totals.duplicates)
-    alerts = log_notices(totals) + _gaps(found, rates)
+    pooled, others = Totals(found.pool, totals.duplicates), _ranked(found, layout)
+    stated = stated_findings(check_stated(found.pool, rates)) if rates else []
+    alerts = log_notices(totals) + [Notice(one["level"], one["message"]) for one in stated]
+    alerts += _gaps(found, rates)
 
     def document() -> Document:
-        blocks: list[Block] = [Notices("", alerts)]
-        if charts:
-            blocks.append(found.total.counts)
-            blocks += over_time(report(totals, ["day"], rates, period))
-        blocks += [_table(found, rates), *_what_ifs(pooled, found, rates, period)]
+        blocks: list[Block] = [_table(found, others, rates), Notices("", alerts)]
+        if layout.charts:
+            charts = over_time(report(totals, ["day"], rates, period))
+            blocks = [blocks[1], found.total.counts, *charts, blocks[0]]
+        blocks += _what_ifs(pooled, found, rates, period) if layout.what_ifs else []
         lines = [accounting(totals), *_cache(found), *scope(period)]
         return Document("Usage report", _headline(found, rates), lines, blocks)
 
@@ -43,9 +63,9 @@ def report_result(
             for item in (found.unpriced if rates else ())
         ]
         return {
-            "rows": (_fields(row, by) for row in found.rows),
-            "total": _fields(found.total, []),
-            "findings": [*totals.flags, *unpriced],
+            "rows": _rows(found.rows, by),
+            "total": _fields(found.total),
+            "findings": [*totals.flags, *unpriced, *stated],
             "currency": found.currency,
             "lines": totals.lines,
             "notes": found.notes,
@@ -54,52 +74,39 @@ def report_result(
             "cache_hit_rate": found.cache_hit_rate,
             "cache_saving": found.cache_saving,
             "mistakes": what_ifs(pooled, rates, period),
+            "others": _fields(others[0]) if others else None,
         }
 
     def sheet() -> Iterator[dict[str, SheetValue]]:
-        return (_fields(row, by) | {"currency": found.currency} for row in found.rows)
+        return (row | {"currency": found.currency} for row in _rows(found.rows + others, by))
 
-    return Result(document, data, sheet, is_sound(totals), alerts)
-
-
-def is_sound(totals: Totals) -> bool:
-    return not any(flag.level == "error" for flag in totals.flags)
-
-
-def accounting(totals: Totals) -> str:
-    lines = totals.lines
-    return (
-        f"Read {counted(lines.requests, 'request')} and dropped "
-        f"{counted(lines.duplicates, 'duplicate')}. Other lines: {lines.not_usage:,} not usage, "
-        f"{lines.unreadable:,} unreadable."
+    result = Result(document, data, sheet, is_sound(totals), alerts, found.total.complete)
+    sums = {"requests": found.total.requests, "cost": found.total.cost}
+    days = days_of(totals.cells, period)
+    return stamped(
+        result, About(_headline(found, rates), sums, days, period, found.currency, inputs)
     )
 
 
-def scope(period: Period) -> list[str]:
-    """The user's own settings, which a reader of a saved report cannot see."""
-    ends = [
-        f"{word} {day}" for word, day in (("from", period.since), ("before", period.until)) if day
-    ]
-    return [
-        *([f"Only days {' and '.join(ends)} count."] if ends else []),
-        *([f"Days are in {period.zone}."] if period.zone is not UTC else []),
-        *([f"Records without a time are put on {period.date}."] if period.date else []),
-    ]
-
-
-def log_notices(totals: Totals) -> list[Notice]:
-    return [
-        Notice(flag.level, _flagged(flag), places=[(at.file, at.line) for at in flag.places])
-        for flag in totals.flags
-    ]
-
-
-def _flagged(flag: Flag) -> str:
-    if flag.code == "unreadable":
-        return f"{flag.count:,} unreadable, and missing from the totals: {flag.message}"
-    noun = _NOUNS.get(flag.code, "request")
-    tokens = f", {counted(flag.tokens, 'token')}" if flag.tokens else ""
-    return f"{counted(flag.count, noun)}{tokens}: {flag.message}"
+def _ranked(found: Report, layout: Layout) -> list[Group]:
+    """Sort the rows, and keep the top ones. Returns the sum of the others, if there are any."""
+    sizes: dict[str, Callable[[Group], Any]] = {
+        "cost": lambda row: (row.cost or 0, row.counts.total),
+        "tokens": lambda row: row.counts.total,
+        "requests": lambda row: row.requests,
+    }
+    if size := sizes.get(layout.sort or "cost" * bool(layout.top)):
+        found.rows.sort(key=size, reverse=True)
+    if not layout.top or not (rest := found.rows[layout.top :]):
+        return []
+    del found.rows[layout.top :]
+    others = Group((OTHERS,) * len(found.by), complete=all(row.complete for row in rest))
+    for row in rest:
+        others.requests += row.requests
+        others.unpriced_requests += row.unpriced_requests
+        others.counts.add(row.counts)
+        others.cost = others.cost if row.cost is None else EXACT.add(others.cost or 0, row.cost)
+    return [others]
 
 
 def _unpriced(model: str | None, reason: str) -> str:
@@ -112,9 +119,14 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
             "warning",
             f"Unpriced, in {counted(item.requests, 'request')} ({counted(item.tokens, 'token')}). "
             + _unpriced(item.model, item.reason),
+            topic="unpriced" if found.unpriced[2:] else "",
         )
         for item in (found.unpriced if rates else ())
     ]
+    if notices[2:]:
+        models = listed((item.model or "no model" for item in found.unpriced), 6)
+        total = counted(found.total.unpriced_requests, "request")
+        notices.insert(0, Notice("warning", f"Unpriced, in {total}: {models}.", topic="unpriced"))
     if found.undated.requests:
         undated = counted(found.undated.requests, "request")
         title = f"The date range leaves out {undated} without a time. Give a date for such records."
@@ -123,7 +135,7 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
         notices.append(
             Notice("note", f"Outside the range: {counted(found.outside.requests, 'request')}.")
         )
-    folded = {tuple(key and key.casefold() for key in row.keys) for row in found.rows}
+    folded = {repr(row.keys).casefold() for row in found.rows}
     if len(folded) < len(found.rows):
         notices.append(
             Notice("note", "Some groups differ only in letter case, and are kept apart.")
@@ -160,21 +172,19 @@ def _cache(found: Report) -> list[str]:
     return [sentence]
 
 
-def _fields(row: Group, by: list[str]) -> dict[str, SheetValue]:
-    return {
-        **dict(zip(by, row.keys, strict=True)),
-        "requests": row.requests,
-        **dict(zip(BUCKETS, row.counts.buckets, strict=True)),
-        "cost": row.cost,
-        "unpriced_requests": row.unpriced_requests,
-    }
+def _fields(row: Group) -> dict[str, SheetValue]:
+    figures = row.requests, *row.counts.buckets, row.cost, row.unpriced_requests
+    return dict(zip(_FIELDS, figures, strict=True))
 
 
-def key_cells(keys: tuple[str | None, ...]) -> list[str]:
-    return [NO_VALUE if key is None else key for key in keys]
+def _rows(rows: list[Group], by: list[str]) -> Iterator[dict[str, SheetValue]]:
+    names = [*keyed(by, by, dict.fromkeys(_FIELDS))]
+    for row in rows:
+        figures = *row.keys, row.requests, *row.counts.buckets, row.cost, row.unpriced_requests
+        yield dict(zip(names, figures, strict=True))
 
 
-def _table(found: Report, rates: Rates | None) -> Table:
+def _table(found: Report, others: list[Group], rates: Rates | None) -> Table:
     def cells(row: Group) -> list[str]:
         figures = [f"{count:,}" for count in (row.requests, *row.counts.buckets)]
         if rates is None:
@@ -184,10 +194,9 @@ def _table(found: Report, rates: Rates | None) -> Table:
 
     keys = [*found.by] or [""]
     columns = [*keys, "Requests", *LABELS.values(), *(["Cost"] if rates else [])]
-    rows = [key_cells(row.keys) + cells(row) for row in found.rows if found.by]
+    rows = [key_cells(row.keys) + cells(row) for row in found.rows + others if found.by]
     footer = ["Total", *[""] * (len(keys) - 1), *cells(found.total)]
-    caption = "" if rates else "No prices ship with this tool. Give rates to see the cost."
-    return Table("", columns, rows, range(len(keys), len(columns)), footer, caption)
+    return Table("", columns, rows, range(len(keys), len(columns)), footer)
 
 
 def _what_ifs(totals: Totals, found: Report, rates: Rates | None, period: Period) -> list[Table]:

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -91,54 +92,84 @@ def _cell(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
-def text_lines(document: Document, style: Style) -> Iterator[str]:
-    yield style(_wrapped(document.headline), "heading")
-    yield from map(_wrapped, document.lines)
+def text_lines(document: Document, style: Style, width: int = _WIDTH) -> Iterator[str]:
+    """A table that opens a document stands right under its headline."""
+    yield style(_wrapped(document.headline, width), "heading")
+    lines = [_wrapped(line, width) for line in document.lines if line]
+    opens = any(isinstance(block, Table) for block in document.blocks[:1])
+    yield from () if opens else lines
     for block in document.blocks:
+        is_first = opens and block is document.blocks[0]
         if isinstance(block, Waterfall):
             rows = [[label, amount] for label, amount, _ in block.steps]
             block = Table("", rows[0], rows[1:-1], range(1, 2), rows[-1])
         if isinstance(block, Table):
             yield from ["", style(block.title, "heading")] if block.title else [""]
-            yield from _aligned(block, style)
-            yield from [_wrapped(block.caption)] if block.caption else []
+            yield from _aligned(block, style, width)
+            yield from [_wrapped(block.caption, width)] if block.caption else []
+            yield from ["", *lines] if is_first and lines else ()
         elif isinstance(block, Notices) and block.notices:
             yield from ["", style(block.title, "heading")] if block.title else [""]
             for notice in block.notices:
-                yield from notice_lines(notice, style)
+                yield from notice_lines(notice, style, width)
 
 
-def notice_lines(notice: Notice, style: Style) -> Iterator[str]:
+def notice_lines(notice: Notice, style: Style, width: int = _WIDTH) -> Iterator[str]:
     mark = "-" if notice.level == "note" else f"{notice.level}:"
-    yield style(mark, notice.level) + _wrapped(f"{mark} {notice.title}", "", "  ")[len(mark) :]
+    yield (
+        style(mark, notice.level) + _wrapped(f"{mark} {notice.title}", width, "", "  ")[len(mark) :]
+    )
     yield from (f"    {printable(line)}" for line in notice.lines)
     if notice.advice:
-        yield _wrapped(notice.advice, "    ", "    ")
+        yield _wrapped(notice.advice, width, "    ", "    ")
     yield from (f"    at {printable(file)}:{line}" for file, line in notice.places)
 
 
-def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+def _wrapped(text: str, width: int, first: str = "", rest: str = "") -> str:
     return textwrap.fill(
         printable(text),
-        _WIDTH,
+        min(width, _WIDTH),
+        break_long_words=False,
         initial_indent=first,
         subsequent_indent=rest,
         break_on_hyphens=False,
     )
 
 
-def _aligned(table: Table, style: Style) -> Iterator[str]:
-    """Never cut or wrapped: a figure that is cut is a wrong figure."""
-    rows = [[*map(printable, row)] for row in (table.columns, *table.rows, table.footer) if row]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+def _aligned(table: Table, style: Style, width: int) -> Iterator[str]:
+    """Nothing is cut: a figure that is cut is a wrong figure. Headings wrap, and then rows."""
+    rows = [[*map(printable, row)] for row in (*table.rows, table.footer) if row]
+    headings = [[printable(heading)] for heading in table.columns]
+    filled = [max(map(len, cells)) for cells in zip([""] * len(headings), *rows, strict=True)]
+
+    def widths() -> list[int]:
+        return [max([min(n, 60), *map(len, own)]) for n, own in zip(filled, headings, strict=True)]
+
+    if sum(widths()) + 2 * len(headings) - 2 > width:
+        wrap = partial(textwrap.wrap, break_long_words=False)
+        headings = [wrap(own[0], max(n, 1)) for n, own in zip(filled, headings, strict=True)]
+    # Names that leave no room for the figures get a line of their own.
+    apart = table.numeric.start * (sum(widths()) + 2 * len(headings) - 2 > width)
     pattern = "  ".join(
-        f"{{:{'>' if index in table.numeric else '<'}{min(width, 60)}}}"
-        for index, width in enumerate(widths)
+        f"{{:{'>' if index in table.numeric else '<'}{size}}}"
+        for index, size in enumerate(widths())
+        if index >= apart
     )
+
+    def lines(row: Sequence[str]) -> list[str]:
+        names = ["  ".join(row[:apart]).rstrip()] if any(row[:apart]) else []
+        return [*names, pattern.format(*row[apart:]).rstrip()]
+
+    depth = max(map(len, headings))
+    padded = ([""] * (depth - len(own)) + own for own in headings[apart:])
+    yield from [style(printable(", ".join(table.columns[:apart])), "heading")] * any(
+        table.columns[:apart]
+    )
+    for heading in zip(*padded, strict=True):
+        yield style(pattern.format(*heading).rstrip(), "heading")
     for row in rows:
-        line = pattern.format(*row).rstrip()
-        is_edge = row is rows[0] or (table.footer and row is rows[-1])
-        yield style(line, "heading") if is_edge else line
+        is_footer = table.footer and row is rows[-1]
+        yield from (style(line, "heading") for line in lines(row)) if is_footer else lines(row)
 
 
 def to_markdown(document: Document) -> str:

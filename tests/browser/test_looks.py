@@ -92,5 +92,5 @@ def test_the_keyboard_reaches_the_box_the_files_and_the_examples_in_order(page):
         names.append(page.locator(":focus").evaluate("(at) => (at.labels[0] ?? at).textContent"))
     assert names == [
         *("Clear", "Usage object, stream or log", "Files…", "Folder…"),
-        *("Cache counted twice", "Cache dropped"),
+        *("Does your dashboard show another number?", "Cache counted twice"),
     ]

@@ -11,11 +11,11 @@ from normalizer.jobs import read_log
 from normalizer.ledger.runners import local_runner
 from normalizer.ledger.totals import Grain, Lines, Place
 from normalizer.money.period import Period
-from normalizer.money.rate_sheet import read_rates
 from normalizer.money.report import report
 from normalizer.reading.files import find_files
 from tests import logs
 from tests.emitters import Call, anthropic, chat
+from tests.money.cells import rates_in
 from tests.mutations import mutated, replies
 
 CALL = Call(10, 800, 200, 60, 30)
@@ -40,7 +40,7 @@ def test_a_generated_log_comes_to_its_generators_totals(tmp_path, writer):
         truth = logs.write_mixed(tmp_path / "log.jsonl", 3_000)
     else:
         truth = logs.write_transcripts(tmp_path, 3)
-    total = report(totals(tmp_path), [], read_rates(logs.RATE_TABLE, "rates"), Period()).total
+    total = report(totals(tmp_path), [], rates_in(logs.RATE_TABLE, "rates"), Period()).total
     assert dict(zip(BUCKETS, total.counts.buckets, strict=True)) == {b: truth[b] for b in BUCKETS}
     assert (total.requests, total.cost, total.unpriced_requests) == (
         truth["requests"],
@@ -157,7 +157,7 @@ def test_a_file_whose_lines_depend_on_each_other_is_not_split(write_log):
 
 def test_a_threshold_and_an_unpriced_bucket_are_judged_for_each_request(write_log):
     table = "model,above_tokens,input,cache_read,output\nclaude-x,,1,0.5,2\nclaude-x,1000,10,5,20"
-    rates = read_rates(table, "rates")
+    rates = rates_in(table, "rates")
     calls = Call(600, 400, 0, 100, 0), Call(601, 400, 0, 100, 0), Call(100, 0, 7, 0, 0)
     found = totals(write_log(*(reply(None, call) for call in calls)), grain=Grain(sizes=(1_000,)))
     total = report(found, [], rates, Period()).total

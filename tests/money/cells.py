@@ -5,15 +5,20 @@ from decimal import Decimal
 
 from normalizer.counts import Counts
 from normalizer.ledger.totals import Cell, Share
+from normalizer.money.layers import Rates
 from normalizer.money.pricing import price
-from normalizer.money.rate_sheet import load_rates
+from normalizer.money.rate_files import read_layer
 from normalizer.record import Kind
 
 MILLION = 1_000_000
 
 
+def rates_in(data, name):
+    return Rates([read_layer(data, name)])
+
+
 def table(*lines):
-    return load_rates("\n".join(lines).encode(), "rates.csv")
+    return rates_in("\n".join(lines).encode(), "rates.csv")
 
 
 def cell(model="m", counts=None, *, at="2026-09-21T12:00", size=0, requests=1, **kind):

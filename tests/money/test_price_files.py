@@ -6,8 +6,7 @@ import pytest
 
 from normalizer.counts import Counts
 from normalizer.errors import InputError
-from normalizer.money.rate_sheet import load_rates
-from tests.money.cells import MILLION, cell, outcome
+from tests.money.cells import MILLION, cell, outcome, rates_in
 
 IN, OUT = "input_cost_per_token", "output_cost_per_token"
 SEARCH = {"search_context_cost_per_query": {"search_context_size_low": 0.01}}
@@ -16,7 +15,7 @@ REASONED = Counts(output_reasoning=MILLION)
 
 
 def load(file):
-    return load_rates(json.dumps(file).encode(), "prices.json")
+    return rates_in(json.dumps(file).encode(), "prices.json")
 
 
 def entry(provider, price, **more):
@@ -73,7 +72,7 @@ LITELLM = {
         ("o", {"provider": "azure"}, "1.1"),
         ("o", {}, "listed at different prices (azure/o, o)"),
         ("g", {"provider": "google", "counts": Counts(MILLION, MILLION)}, "4.4"),
-        ("g", {"provider": "google", "counts": SEARCHED}, "no web_search_per_1k rate"),
+        ("g", {"provider": "google", "counts": SEARCHED}, "0.02"),
         ("x", {"size": 128_000}, "2"),
         ("r", {"counts": REASONED}, "3"),
         ("r", {"counts": REASONED, "tier": "batch"}, "no reasoning rate for this tier or size"),
@@ -135,7 +134,8 @@ GENAI = [
         ("c", {"provider": "openai", "at": "2026-10-01T01:00"}, "3"),
         ("c", {"provider": "azure"}, "3"),
         ("us.b-v1:0", {"provider": "bedrock"}, "3"),
-        ("us.b-v2:0", {"provider": "bedrock"}, "no rate for this model"),
+        ("us.b-v2:0", {"provider": "bedrock"}, "3"),
+        ("eu.b-v1:0", {"provider": "bedrock"}, "no rate for this model"),
         ("odd", {}, "the price file's entry openai/odd is in a form that is not understood"),
     ],
 )
@@ -178,4 +178,4 @@ def test_models_dev(model, facts, expected):
 @pytest.mark.parametrize("data", [b"{}", b"[1]", b'{"usage": {"input_tokens": 1}}', b'{"m": {'])
 def test_other_json_is_refused(data):
     with pytest.raises(InputError, match=r"p\.json is (JSON, but not|not valid JSON)"):
-        load_rates(data, "p.json")
+        rates_in(data, "p.json")

@@ -26,6 +26,7 @@ def test_each_bucket_and_detail_takes_its_own_rate():
         "output_visible": Decimal("0.006"),
         "output_reasoning": Decimal("0.004"),
         "fees": Decimal("0.041"),
+        "stated": 0,
     }
     assert (result.amount, result.unpriced) == (Decimal("0.0721"), [])
 

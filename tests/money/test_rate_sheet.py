@@ -2,9 +2,8 @@ import pytest
 
 from normalizer.counts import Counts
 from normalizer.errors import InputError
-from normalizer.ledger.totals import Totals
-from normalizer.money.rate_sheet import blank_table, load_rates
-from tests.money.cells import cell, outcome, table
+from normalizer.money.blank_rates import table_for
+from tests.money.cells import cell, outcome, rates_in, table
 
 
 @pytest.mark.parametrize(
@@ -18,8 +17,8 @@ from tests.money.cells import cell, outcome, table
     ],
 )
 def test_a_spreadsheet_gives_the_same_table_as_a_clean_file(data):
-    rates = load_rates(data, "rates.csv")
-    assert rates.table == [
+    rates = rates_in(data, "rates.csv")
+    assert rates.layers[0].table == [
         {"model": "m", "from": "2026-09-01", "above_tokens": "200000"}
         | {"input": "1.875", "output": "1200.5", "currency": "EUR"}
     ]
@@ -56,7 +55,7 @@ def test_a_table_without_the_needed_columns():
 
 def test_an_unused_column_is_mentioned():
     rates = table("model,input,output,Owner", "m,1,1,ops")
-    assert rates.notes == ("The column 'Owner' of rates.csv is not used.",)
+    assert rates.notes == ["The column 'Owner' of rates.csv is not used."]
 
 
 def test_an_empty_cell_is_no_rate_and_zero_is_free():
@@ -72,7 +71,7 @@ def test_a_blank_table_once_filled_in_prices_the_whole_log():
         cell("n", provider="azure", tier="batch"),
         cell("N", provider="azure", tier="batch"),
     ]
-    blank = blank_table(Totals(cells))
+    blank = table_for(cells)
     rate_columns = ["input", "cache_write_1h", "output", "web_search_per_1k"]
     assert list(blank[0]) == [
         *("model", "provider", "from", "until", "tier", "region", "above_tokens"),

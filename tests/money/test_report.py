@@ -1,10 +1,7 @@
 from datetime import date
 from decimal import Decimal
 
-import pytest
-
 from normalizer.counts import Counts
-from normalizer.errors import InputError
 from normalizer.ledger.totals import Share, Totals
 from normalizer.money.period import Period
 from normalizer.money.report import LeftOut, Omission, report
@@ -64,11 +61,6 @@ def test_a_request_on_several_models_counts_once():
         (("n",), 0, MILLION, 7, 0, True),
         (("x",), 0, 5, None, 0, False),
     ]
-
-
-def test_an_unknown_key_lists_the_known_ones():
-    with pytest.raises(InputError, match=r"'teem'.* dialect, team"):
-        report(LOG, ["teem"], RATES, Period())
 
 
 def test_an_empty_log():

@@ -6,10 +6,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from normalizer.money.rates import EXACT, Rate
+from normalizer.money.rates import EXACT, MODALITIES, Rate
 from normalizer.reading.spellings import read_moment
 
 Listed = dict[str, Any]
+# Where a model has no rate for some kind of token, these lists' calculators take the wider kind's.
+CACHE_AS_INPUT = {"cache_read": "input", "cache_write": "input"}
+CACHE_AS_INPUT |= {"cache_write_1h": "cache_write", "cache_write_12h": "cache_write"}
+CACHE_AS_INPUT |= {column: column.rpartition("_")[0] for column in MODALITIES}
 
 
 class Listing(Struct):
@@ -19,7 +23,20 @@ class Listing(Struct):
     provider: str | None  # as the file names it
     names: list[str]  # the exact model strings that it prices
     entry: Listed
-    rows: Callable[[Listed], Iterable[Rate]]  # standard rates first; may raise on a strange entry
+    rows: Callable[[Listed, str], Iterable[Rate]]  # for a name. It may raise on a strange entry
+
+
+Lookup = Callable[[str, str | None], list[Listing]]  # by a name, and perhaps its provider
+
+
+def indexed(listings: Iterable[Listing]) -> Lookup:
+    index: dict[str, list[Listing]] = {}
+    for listing in listings:
+        for model in dict.fromkeys(map(str.lower, listing.names)):
+            index.setdefault(model, []).append(listing)
+    if not index:
+        raise LookupError
+    return lambda name, provider: index.get(name, [])
 
 
 def amount(value: object, scale: int = 0) -> Decimal:

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from normalizer.formats.price_lists.listing import Listed, Listing, amount, seconds
+from normalizer.formats.price_lists.listing import CACHE_AS_INPUT, Listed, Listing, amount, seconds
 from normalizer.formats.providers import provider_named
 from normalizer.money.hours import EVERY_DAY, Hours, read_hours, read_weekdays
 from normalizer.money.period import read_zone
@@ -52,7 +52,7 @@ def listings(file: Listed) -> Iterator[Listing]:
         yield Listing(key, provider, [key, rest] if routed else [key], entry, _rows)
 
 
-def _rows(entry: Listed) -> Iterator[Rate]:
+def _rows(entry: Listed, name: str) -> Iterator[Rate]:
     start = -EVER
     changes = entry.get("scheduled_pricing") or ()
     for change in sorted(changes, key=lambda change: seconds(change["effective_at"])):
@@ -64,7 +64,7 @@ def _rows(entry: Listed) -> Iterator[Rate]:
 
 def _undated_rows(entry: Listed) -> Iterator[Rate]:
     provider = provider_named(entry.get("litellm_provider") or "")
-    grid, fees = _grid(entry), _fees(entry, provider)
+    grid, fees = _grid(entry), _fees(entry)
     if not any(price for prices in grid.values() for price in prices.values()) and any(
         "cost_per" in key
         and key != "input_cost_per_request"
@@ -99,6 +99,7 @@ def _undated_rows(entry: Listed) -> Iterator[Rate]:
                         region=region,
                         above=above - 1 if above and provider == "xai" else above,  # at or above
                         hours=hours,
+                        stand_ins=CACHE_AS_INPUT,
                     )
 
 
@@ -118,16 +119,15 @@ def _grid(entry: Listed) -> _Prices:
     return grid
 
 
-def _fees(entry: Listed, provider: str) -> dict[str, Decimal]:
+def _fees(entry: Listed) -> dict[str, Decimal]:
     fees = {}
     if entry.get("input_cost_per_request"):
         fees["request_per_1k"] = amount(entry["input_cost_per_request"], 3)
     if entry.get("file_search_cost_per_1k_calls"):
         fees["file_search_per_1k"] = amount(entry["file_search_cost_per_1k_calls"])
-    # A usage object names no search context size, and a count of queries is not one of prompts.
+    # A usage object names no search context size.
     searches = set((entry.get("search_context_cost_per_query") or {}).values())
-    unit = entry.get("web_search_billing_unit", "per_prompt" if provider == "google" else None)
-    if len(searches) == 1 and unit != "per_prompt":
+    if len(searches) == 1:
         fees["web_search_per_1k"] = amount(searches.pop(), 3)
     return fees
 

@@ -14,7 +14,7 @@ def listings(providers: Listed) -> Iterator[Listing]:
             yield Listing(f"{provider}/{name}", provider, [name], model, _rows)
 
 
-def _rows(model: Listed) -> Iterator[Rate]:
+def _rows(model: Listed, asked: str) -> Iterator[Rate]:
     tiers = {STANDARD: _bands(model.get("cost") or {})}
     for name, mode in ((model.get("experimental") or {}).get("modes") or {}).items():
         if mode.get("cost"):

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from normalizer.formats.sources.source import Facts, Line, Meaning, Source, under
+from normalizer.formats.sources.source import Facts, Folder, Line, Meaning, Source, under
 from normalizer.formats.sources.spans import SPAN
 
 _CHECKED = "Claude Code 2.1.358"
@@ -35,7 +35,10 @@ TRANSCRIPTS = Source(
     title="Claude Code transcripts",
     agent="claude-code",
     checked=_CHECKED,
-    folders=(".claude/projects", ".config/claude/projects"),
+    folders=(
+        Folder("CLAUDE_CONFIG_DIR", ".claude", "projects", ("*.jsonl*",)),
+        Folder("XDG_CONFIG_HOME", ".config", "claude/projects", ("*.jsonl*",)),
+    ),
     signs=(
         "type isSidechain",
         "type=assistant|user|system|progress sessionId uuid",

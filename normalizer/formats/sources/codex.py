@@ -1,6 +1,6 @@
 """Codex CLI."""
 
-from normalizer.formats.sources.source import Line, Source, under
+from normalizer.formats.sources.source import Folder, Line, Source, under
 from normalizer.formats.sources.spans import SPAN
 
 _CHECKED = "Codex 0.177.4"
@@ -18,7 +18,10 @@ ROLLOUTS = Source(
     title="Codex rollouts",
     agent="codex",
     checked=_CHECKED,
-    folders=(".codex/sessions", ".codex/archived_sessions"),
+    folders=tuple(
+        Folder("CODEX_HOME", ".codex", name, ("*.jsonl*",))
+        for name in ("sessions", "archived_sessions")
+    ),
     signs=(
         "type=session_meta|turn_context|event_msg|response_item|token_usage_record payload",
         "type=compacted|world_state timestamp",

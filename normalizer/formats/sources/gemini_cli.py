@@ -1,7 +1,7 @@
 """Gemini CLI."""
 
 from normalizer.formats.paths import Node, at
-from normalizer.formats.sources.source import Line, Source, under
+from normalizer.formats.sources.source import Folder, Line, Source, under
 from normalizer.formats.sources.spans import SPAN
 
 _CHECKED = "Gemini CLI 0.72.0"
@@ -19,7 +19,7 @@ SESSIONS = Source(
     title="Gemini CLI sessions",
     agent="gemini-cli",
     checked=_CHECKED,
-    folders=(".gemini/tmp",),
+    folders=(Folder("GEMINI_CLI_HOME", "", ".gemini/tmp", ("*/chats/*",)),),
     signs=("sessionId projectHash", "type=gemini id", "$set", "$patch", "$rewindTo"),
     facts={"id": "id", "time": "timestamp", "model": "model"},
     unpack=_messages,

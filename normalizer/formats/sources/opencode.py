@@ -4,7 +4,7 @@ from typing import Any
 
 from normalizer.formats.paths import Node, at, opened
 from normalizer.formats.providers import maker_of
-from normalizer.formats.sources.source import Line, Source
+from normalizer.formats.sources.source import Folder, Line, Source
 
 
 def _messages_and_parts(node: Node) -> list[Any] | None:
@@ -36,7 +36,9 @@ OPENCODE = Source(
     title="opencode",
     agent="opencode",
     checked="opencode 1.19.5",
-    folders=(".local/share/opencode",),
+    folders=(
+        Folder("XDG_DATA_HOME", ".local/share", "opencode", ("opencode*.db", "storage/message/*")),
+    ),
     signs=(
         "sessionID role=assistant|user time/created",
         "sessionID messageID type",

@@ -65,6 +65,15 @@ class Line(Struct, frozen=True, eq=False):
     warning: str = ""  # what these counts are known to leave out, or why there are none
 
 
+class Folder(Struct, frozen=True):
+    """One that an agent keeps for itself."""
+
+    setting: str  # the variable that can move `base`
+    base: str  # under the home
+    name: str  # under the base
+    logs: tuple[str, ...]  # patterns for the paths of its logs, among its other files
+
+
 class Source(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     name: str
     title: str
@@ -77,7 +86,7 @@ class Source(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     facts: Facts = {}
     tags: str = ""  # paths of values that are tags; `a/*` is every field that may be one
     agent: str = ""  # the coding agent that writes it
-    folders: tuple[str, ...] = ()  # where it lies by default, under the home
+    folders: tuple[Folder, ...] = ()  # where it lies
     # The objects that an object only carries, or None. Each is read as if it stood alone.
     unpack: Callable[[Any], Iterable[Node] | None] | None = None
     schema: Any = None  # the msgspec type that `unpack` takes, if that is not a dict

@@ -7,11 +7,10 @@ from functools import partial
 
 from msgspec import Struct
 
-from normalizer.ledger.totals import Cell, Totals
+from normalizer.ledger.totals import ZERO, Cell, Totals
 from normalizer.money.amounts import listed
+from normalizer.money.layers import Rates
 from normalizer.money.period import Period
-from normalizer.money.pricing import ZERO
-from normalizer.money.rates import Rates
 from normalizer.money.reconcile import causes
 from normalizer.money.reconcile.fits import Fit
 from normalizer.money.reconcile.pairs import Pair, pair_up, slot_of

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
 from normalizer.findings import counted
+from normalizer.ledger.totals import ZERO
 from normalizer.money.amounts import listed
-from normalizer.money.pricing import ZERO
 from normalizer.money.reconcile.blame import as_told
 from normalizer.money.reconcile.fits import Claim, Fit
 from normalizer.money.reconcile.pairs import Pair

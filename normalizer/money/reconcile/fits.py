@@ -7,8 +7,8 @@ from statistics import median_low
 
 from msgspec import Struct
 
+from normalizer.ledger.totals import ZERO
 from normalizer.money.amounts import trim
-from normalizer.money.pricing import ZERO
 from normalizer.money.reconcile.pairs import Pair
 from normalizer.money.reconcile.routing import Origin
 from normalizer.money.reconcile.theories import FAR_FETCHED, FITTED, Deltas, Theory, ours, summed

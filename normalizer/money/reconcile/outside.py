@@ -4,10 +4,10 @@ import datetime as dt
 from collections import defaultdict
 from decimal import Decimal
 
-from normalizer.ledger.totals import Cell
+from normalizer.ledger.totals import ZERO, Cell
+from normalizer.money.layers import Rates
 from normalizer.money.period import Period
-from normalizer.money.pricing import ZERO, price
-from normalizer.money.rates import Rates
+from normalizer.money.pricing import price
 from normalizer.money.reconcile.result import Outside
 from normalizer.money.reconcile.routing import Routed
 from normalizer.money.reconcile.sections import Section, days

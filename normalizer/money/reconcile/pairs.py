@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from normalizer.ledger.totals import Cell
+from normalizer.ledger.totals import ZERO, Cell
 from normalizer.money.amounts import trim
-from normalizer.money.pricing import ZERO, Unpriced, price
-from normalizer.money.rates import Rates
+from normalizer.money.layers import Rates
+from normalizer.money.pricing import Unpriced, price
 from normalizer.money.reconcile.routing import Lane, Origin, Routed
 from normalizer.money.reconcile.sections import Section, Slot
 from normalizer.money.statements.lines import MEASURES, MONEY

@@ -10,8 +10,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from normalizer.ledger.totals import ZERO
 from normalizer.money.amounts import listed
-from normalizer.money.pricing import ZERO
 from normalizer.money.reconcile.pairs import Pair
 from normalizer.money.statements.lines import Export, Interval, Statement
 from normalizer.money.statements.names import is_service

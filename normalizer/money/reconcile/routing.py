@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from normalizer.counts import SEARCHES, Counts
-from normalizer.ledger.totals import Cell, Share
+from normalizer.ledger.totals import ZERO, Cell, Share
 from normalizer.money.reconcile.sections import Section
 from normalizer.money.statements.lines import CALLS
 from normalizer.money.statements.names import match_model
@@ -75,7 +75,11 @@ def _without_calls(cell: Cell, share: Share) -> tuple[Cell, Cell]:
     calls = {name: details.pop(name) for name in SEARCHES if name in details}
     return (
         replace(cell, shares=[replace(share, counts=replace(share.counts, details=details))]),
-        replace(cell, requests=0, shares=[replace(share, counts=Counts(details=calls))]),
+        replace(
+            cell,
+            requests=0,
+            shares=[replace(share, counts=Counts(details=calls), stated=share.stated and ZERO)],
+        ),
     )
 
 

@@ -6,8 +6,8 @@ from math import gcd
 
 from normalizer.errors import InputError
 from normalizer.ledger.totals import Cell, Grain, Totals
+from normalizer.money.layers import Rates
 from normalizer.money.period import Period, grain, select
-from normalizer.money.rates import Rates
 from normalizer.money.reconcile.balance import Books, Compared, compare_unit
 from normalizer.money.reconcile.blame import probably_wrong
 from normalizer.money.reconcile.outside import outside

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import cache, partial
 
-from normalizer.money.pricing import ZERO
-from normalizer.money.rates import Rates
+from normalizer.ledger.totals import ZERO
+from normalizer.money.layers import Rates
 from normalizer.money.reconcile.pairs import Pair, value
 from normalizer.money.reconcile.routing import Lane, Origin, Routed
 from normalizer.money.reconcile.theories import Deltas, Theory, summed

@@ -8,10 +8,9 @@ from functools import cache, partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from normalizer.ledger.totals import Cell
+from normalizer.ledger.totals import ZERO, Cell
+from normalizer.money.layers import Rates
 from normalizer.money.miscounts import MISCOUNTS
-from normalizer.money.pricing import ZERO
-from normalizer.money.rates import Rates
 from normalizer.money.reconcile.pairs import Pair, value
 from normalizer.money.reconcile.result import Side, Suspect
 from normalizer.money.reconcile.routing import Origin

@@ -17,7 +17,7 @@ from normalizer.views.page.messages import Ask, Reply
 from normalizer.views.text import to_json, to_markdown
 
 if TYPE_CHECKING:
-    from normalizer.money.rates import Rates
+    from normalizer.money.layers import Rates
     from normalizer.views.cost import Costing
 
 _PLACES = ("inside", "beside")

@@ -5,8 +5,10 @@ from os import urandom
 import msgspec
 
 from normalizer.errors import InputError
-from normalizer.money.rate_sheet import COLUMNS, read_rates
-from normalizer.money.rates import RATE_COLUMNS, STANDARD, Rates, fits, without_date
+from normalizer.formats.model_names import forms_of, without_date
+from normalizer.money.layers import Rates
+from normalizer.money.rate_sheet import COLUMNS, read_rate_sheet
+from normalizer.money.rates import RATE_COLUMNS, STANDARD, fits
 from normalizer.views.text import csv_lines
 
 RateRow = dict[str, str]
@@ -109,7 +111,7 @@ class Grid:
 def rates_of(rows: list[RateRow], name: str) -> Rates | None:
     columns = dict.fromkeys((column for row in rows for column in row), "")
     text = "".join(csv_lines([columns | row for row in rows]))
-    return read_rates(text, name) if any(map(_is_filled, rows)) else None
+    return Rates([read_rate_sheet(text, name)]) if any(map(_is_filled, rows)) else None
 
 
 def _is_filled(row: RateRow) -> bool:
@@ -121,5 +123,5 @@ def _terms(row: RateRow) -> tuple[str, str]:
 
 
 def _prices(row: RateRow, wanted: RateRow) -> bool:
-    name, model = row["model"].strip().lower(), wanted["model"].lower()
-    return name in (model, without_date(model)) or fits(name, model)
+    name, forms = row["model"].strip().lower(), forms_of(wanted["model"])
+    return any(name == without_date(model) or fits(name, model) for _, model in forms)

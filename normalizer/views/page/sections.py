@@ -7,11 +7,12 @@ from msgspec import convert
 from normalizer import jobs
 from normalizer.errors import InputError
 from normalizer.money.allocate import Basis
+from normalizer.money.layers import Rates
 from normalizer.money.period import Period, read_day, read_zone
-from normalizer.money.rates import Rates
 from normalizer.views.document import Document, Result, SheetValue
 from normalizer.views.html import render
 from normalizer.views.page.workspace import Workspace
+from normalizer.views.report import Layout
 
 Form = dict[str, str]
 
@@ -26,7 +27,9 @@ def _options(workspace: Workspace, rates: Rates | None, form: Form, *keys: str) 
 
 def _report(workspace: Workspace, rates: Rates | None, form: Form) -> Result | None:
     return jobs.report(
-        workspace.log.log, _options(workspace, rates, form, "by", "then_by"), charts=True
+        workspace.log.log,
+        _options(workspace, rates, form, "by", "then_by"),
+        Layout(charts=True, what_ifs=True),
     )
 
 

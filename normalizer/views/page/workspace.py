@@ -1,9 +1,10 @@
 """What the page has open: a log, and the rates, statement and later log that go with it."""
 
 from normalizer.errors import InputError
-from normalizer.ledger.totals import Grain, Totals
-from normalizer.money.rate_sheet import blank_table, load_rates
-from normalizer.money.rates import Rates
+from normalizer.ledger.totals import Grain
+from normalizer.money.blank_rates import table_for
+from normalizer.money.layers import Rates
+from normalizer.money.rate_files import read_layer
 from normalizer.money.statements.lines import Statement
 from normalizer.money.statements.load import load_statement, sku_sheet
 from normalizer.reading.files import Span
@@ -30,7 +31,7 @@ class Workspace:
 
     def _grid(self, known: list[RateRow]) -> Grid:
         cells = [cell for opened in self.logs for cell in opened.log.totals(Grain(), ()).cells]
-        return Grid(blank_table(Totals(cells)), known)
+        return Grid(table_for(cells), known)
 
     def compare_with(self, later: OpenLog) -> None:
         self.later = later
@@ -41,9 +42,9 @@ class Workspace:
 
     def take_rates(self, file: Span) -> None:
         name, data = contents(file)
-        rates = load_rates(data, name)
+        rates = read_layer(data, name)
         if rates.table is None:
-            self.price_file = rates
+            self.price_file = Rates([rates])
         else:
             self.price_file, self.grid = None, self.grid.with_table(rates.table)
 

@@ -176,8 +176,9 @@ def _log() -> str:
 def _reconciled(amount: str) -> str:
     """In millions: 20 fresh at 2, 50 read at 0.2, 10 written at 2.2 and 2 out at 10 come to 92."""
     from normalizer.ledger.totals import Cell, Share, Totals
+    from normalizer.money.layers import Rates
     from normalizer.money.period import Period
-    from normalizer.money.rate_sheet import read_rates
+    from normalizer.money.rate_sheet import read_rate_sheet
     from normalizer.money.reconcile.run import reconcile
     from normalizer.money.statements.load import load_statement
 
@@ -195,7 +196,8 @@ def _reconciled(amount: str) -> str:
         1,
         [Share("gpt-x", 0, record)],
     )
-    rates = read_rates("model,input,cache_read,cache_write,output\ngpt-x,2,0.2,2.2,10", "rates")
+    table = "model,input,cache_read,cache_write,output\ngpt-x,2,0.2,2.2,10"
+    rates = Rates([read_rate_sheet(table, "rates")])
     statement = load_statement([("statement", f"date,amount\n2026-09,{amount}")])
     found = reconcile(lambda grain: Totals([cell]), [cell.kind], statement, rates, Period())
     causes = ", ".join(cause.code for cause in found.total.causes)

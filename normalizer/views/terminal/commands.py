@@ -2,7 +2,6 @@
 
 import io
 import sys
-from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
@@ -14,8 +13,11 @@ from normalizer.counting.placing import Choice, Position
 from normalizer.errors import InputError
 from normalizer.ledger.runners import WorkerError, collect_garbage_seldom
 from normalizer.money.allocate import Basis
+from normalizer.money.period import read_day, read_zone
+from normalizer.money.rate_files import HOW_TO_GET, default_sources
 from normalizer.views.document import Notice, Notices
-from normalizer.views.report import accounting, is_sound, log_notices
+from normalizer.views.notices import accounting, is_sound, log_notices
+from normalizer.views.report import SORTS, Layout
 from normalizer.views.terminal.inputs import (
     FILE,
     by_option,
@@ -25,6 +27,7 @@ from normalizer.views.terminal.inputs import (
     open_job,
     output_option,
     paths_argument,
+    paths_in,
     rates_in,
     rates_option,
 )
@@ -70,12 +73,12 @@ def commands() -> None:
 def explain(
     file: BinaryIO,
     shown: str | None,
-    rates: Path | None,
     provider: str | None,
     cache: Position | None,
     reasoning: Position | None,
     request: int | None,
     form: str,
+    **options: Any,
 ) -> int:
     """Put a pasted usage object on one basis, with every wrong sum."""
     from normalizer.pastes.explain import explanations
@@ -96,7 +99,7 @@ def explain(
     choice = Choice(cache, reasoning)
     paste = read_paste(decode(data), provider, choice)
     paste = paste.only(request) if request else paste
-    cost = costing(paste, {}, rates_in(rates))
+    cost = costing(paste, {}, rates := rates_in(options))
     replies = explain_shown(paste, shown, cost) if shown else []
     if form == "json":
         found: dict[str, Any] = {"records": [to_stored(r, r.findings) for r in paste.records]}
@@ -124,12 +127,12 @@ def explain(
     help="Default: jsonl, for which json is another name.",
 )
 @output_option
-def records(paths: tuple[str, ...], form: str | None, output: Path | None) -> int:
+def records(form: str | None, output: Path | None, **options: Any) -> int:
     """Write each request once, as a normalized record with no money."""
     from normalizer.stored import to_stored
 
     with (
-        open_files(paths, output) as files,
+        open_files(paths_in(options)[0], output) as files,
         jobs.records(files, needs_some=True) as (found, totals),
     ):
         stored = map(to_stored, found)
@@ -142,34 +145,49 @@ def records(paths: tuple[str, ...], form: str | None, output: Path | None) -> in
 
 @commands.command()
 @by_option(default=["model"])
+@click.option("--sort", type=click.Choice(SORTS), help="Default: name, or with --top the cost.")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Sum all later rows into one.")
+@click.option("--what-ifs", is_flag=True, help="Add what each common mistake would do.")
 @log_options
-def report(by: list[str], **options: Any) -> int:
+def report(by: list[str], sort: str | None, top: int | None, what_ifs: bool, **options: Any) -> int:
     """Total and price logs: files, folders, gzip, or standard input."""
     with open_job(options, by) as job:
-        result = jobs.report(job.logs[0], job.options, charts=job.form == "html")
-    return deliver(result, job.form, job.output)
+        is_html = job.delivery.form == "html"
+        layout = Layout(sort or "", top, is_html, what_ifs or is_html)
+        result = jobs.report(job.logs[0], job.options, layout)
+    job.delivery.notes += [] if job.options.rates else [Notice("note", HOW_TO_GET)]
+    return deliver(result, job.delivery)
 
 
 @commands.command()
 @paths_argument
+@rates_option
+@click.option("--unpriced", is_flag=True, help="Only the models that --rates leaves unpriced.")
 @output_option
-def rates(paths: tuple[str, ...], output: Path | None) -> int:
-    """Write a blank rate table for just the models in these logs."""
-    from normalizer.money.rate_sheet import blank_table
+def rates(unpriced: bool, output: Path | None, **options: Any) -> int:
+    """Write a rate table for just the models in these logs: blank, or filled in from --rates."""
+    from normalizer.money.blank_rates import table_for
 
     if output and output.is_file():
         raise InputError(f"{output} exists, and may hold your rates. Name another file.")
-    with open_job({"paths": paths, "output": output}) as job:
-        totals = jobs.totals_of(job.logs[0], job.options)
-    if not (table := blank_table(totals)):
+    with open_job(options | {"output": output}) as job:
+        totals, given = jobs.totals_of(job.logs[0], job.options), job.options.rates
+    if not (table := table_for(totals.cells, given, unpriced)) and not (unpriced and given):
         raise InputError("No request in this log names its model, so none can be priced.")
     write(csv_lines(table), output)
-    tell([Notice("note", "Fill in rates per million tokens."), *log_notices(totals)])
+    advice = "Fill in rates per million tokens." if table else "Every named model is priced."
+    source = [Notice("note", f"The rates are from {given.name}.")] if given and table else []
+    tell([Notice("note", advice), *source, *job.delivery.notes, *log_notices(totals)])
     return not is_sound(totals)
 
 
 @commands.command()
-@click.option("--statement", type=FILE, required=True, multiple=True, help="Once for each file.")
+@click.option(
+    "--statement",
+    type=FILE,
+    multiple=True,
+    help="Once for each file. Default: the log's own costs.",
+)
 @click.option("--skus", type=FILE, help="For a cloud export: a CSV of sku and model.")
 @click.option(
     "--write-skus",
@@ -180,9 +198,13 @@ def rates(paths: tuple[str, ...], output: Path | None) -> int:
 def reconcile(
     statement: tuple[Path, ...], skus: Path | None, write_skus: Path | None, **options: Any
 ) -> int:
-    """Hold logs to a statement, and name the causes of any gap."""
+    """Hold logs to a statement, or to their own stated costs, and name the causes of any gap."""
     from normalizer.money.statements.load import load_statement, sku_sheet
 
+    if not statement:
+        with open_job(options) as job:
+            result = jobs.check_stated(job.logs[0], job.options)
+        return deliver(result, job.delivery)
     files = [(str(path), path.read_bytes()) for path in statement]
     mapping = (str(skus), skus.read_bytes()) if skus else None
     if write_skus:
@@ -202,21 +224,34 @@ def reconcile(
     theirs = load_statement(files, mapping)
     with open_job(options, not_logs=[*statement, *filter(None, [skus])]) as job:
         result = jobs.reconcile(job.logs[0], theirs, job.options)
-    return deliver(result, job.form, job.output)
+    return deliver(result, job.delivery)
 
 
 @commands.command()
 @day_option("--split", help="The first day of the later period.")
 @click.option("--after", metavar="PATH", multiple=True, help="Instead of --split: the later log.")
+@click.option("--as", "models", metavar="MODEL", multiple=True, help="Or: the same traffic on it.")
 @by_option()
 @log_options
-def compare(split: date | None, after: tuple[str, ...], by: list[str], **options: Any) -> int:
-    """Say why the bill moved, across a date or between two logs."""
-    if bool(split) == bool(after) or not options["rates"]:
-        raise click.UsageError("Give --rates, and either --split or --after.")
-    with open_job(options, by, after, with_labels=True) as job:
-        result = jobs.compare(job.logs, split, job.options)
-    return deliver(result, job.form, job.output)
+def compare(
+    split: str | None,
+    after: tuple[str, ...],
+    models: tuple[str, ...],
+    by: list[str],
+    **options: Any,
+) -> int:
+    """Say why the bill moved, across a date or between two logs, or price it on another model."""
+    if sum(map(bool, (split, after, models))) != 1 or not (options["rates"] or default_sources()):
+        raise click.UsageError("Give --rates, and one of --split, --after and --as.")
+    day = read_day(split or "", read_zone(options["zone"]))
+    with open_job(options, by, after, with_labels=not models) as job:
+        if named := [
+            model.strip() for text in models for model in text.split(",") if model.strip()
+        ]:
+            result = jobs.compare_as(job.logs[0], named, job.options)
+        else:
+            result = jobs.compare(job.logs, day, job.options)
+    return deliver(result, job.delivery)
 
 
 @commands.command()
@@ -233,7 +268,7 @@ def allocate(amount: str, by: list[str], basis: Basis, **options: Any) -> int:
     """Share a fixed cost among groups, to the cent."""
     with open_job(options, by) as job:
         result = jobs.allocate(job.logs[0], amount, basis, job.options)
-    return deliver(result, job.form, job.output)
+    return deliver(result, job.delivery)
 
 
 @commands.command()

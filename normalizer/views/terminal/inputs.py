@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import date
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,47 +15,31 @@ from msgspec.structs import replace
 
 from normalizer import jobs
 from normalizer.errors import InputError
+from normalizer.formats.sources.folders import agent_folders
 from normalizer.labels import likely_labels
 from normalizer.ledger.log import TASK_BYTES, Log
 from normalizer.ledger.runners import cores, local_runner
+from normalizer.money.layers import Rates
 from normalizer.money.period import KEYS, Period, read_day, read_zone
-from normalizer.money.rate_sheet import load_rates
-from normalizer.money.rates import Rates
-from normalizer.reading.files import Span, find_files
-from normalizer.views.terminal.output import progress
+from normalizer.money.rate_files import PACKAGE, SETTING, default_sources, load_rates, read_pairs
+from normalizer.money.where import read_conditions
+from normalizer.reading.files import Span
+from normalizer.views.document import Notice
+from normalizer.views.terminal.output import Delivery, progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_RESULT_COLUMNS = (
-    "requests",
-    "currency",
-    "amount",
-    "weight",
-    "share",
-    "before",
-    "after",
-    "effects",
-)
 _FORMATS = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
-
-
-def _day(context: click.Context, option: click.Parameter, text: str | None) -> date | None:
-    try:
-        return read_day(text or "")
-    except InputError as error:
-        raise click.BadParameter(str(error)) from None
 
 
 def _keys(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
     keys = (key.strip() for text in texts for key in text.split(","))
     named = [key.lower() if key.lower() in KEYS else key for key in keys if key]
-    if taken := [key for key in named if key in _RESULT_COLUMNS]:
-        raise click.BadParameter(f"{taken[0]} is a column of the result, and cannot be a key too.")
     return list(dict.fromkeys(named))
 
 
 def day_option(*names: str, **settings: Any) -> Callable[[Command], Command]:
-    return click.option(*names, metavar="DATE", callback=_day, **settings)
+    return click.option(*names, metavar="DATE", **settings)
 
 
 def by_option(**settings: Any) -> Callable[[Command], Command]:
@@ -65,39 +49,75 @@ def by_option(**settings: Any) -> Callable[[Command], Command]:
     )
 
 
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1)
-rates_option = click.option("--rates", type=FILE, help="A rate table, or a public price file.")
+def _options(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+paths_argument = _options(
+    click.argument("paths", metavar="PATH...", nargs=-1),
+    click.option("--agents", is_flag=True, help="Read the coding agents' own folders."),
+)
+rates_option = _options(
+    click.option(
+        "--rates",
+        metavar="FILE",
+        multiple=True,
+        help=f"A rate table, a public price file, or {PACKAGE}. With several, the first that has "
+        f"a model prices it. Default: ${SETTING}.",
+    ),
+    click.option("--alias", metavar="NAME=MODEL", multiple=True, help="Price a name as a model."),
+    click.option(
+        "--discount",
+        metavar="[FOR=]N%",
+        multiple=True,
+        help="Take this off the rates of a provider, of one --rates, or of all.",
+    ),
+)
 output_option = click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
 )
 
 
-def rates_in(file: Path | None) -> Rates | None:
-    return load_rates(file.read_bytes(), str(file)) if file else None
+def rates_in(options: dict[str, Any]) -> Rates | None:
+    aliases = read_pairs(options.get("alias", ()), "prod-chat=gpt-5")
+    discounts = read_pairs(options.get("discount", ()), "openai=15%", needs_name=False)
+    if sources := options.get("rates") or default_sources():
+        return load_rates(*sources, aliases=aliases, discounts=discounts)
+    if aliases or discounts:
+        raise click.UsageError("--alias and --discount need --rates.")
+    return None
 
 
-def log_options(command: Command) -> Command:
-    for option in reversed(
-        (
-            paths_argument,
-            rates_option,
-            day_option("--from", "since", help="The first day to count."),
-            day_option("--until", help="The first day not to count."),
-            day_option("--date", help="The day of records that carry no time."),
-            click.option("--zone", default="UTC", help="Whose days, such as Europe/Berlin."),
-            click.option(
-                "--format",
-                "form",
-                type=click.Choice(["table", "json", "csv", "html"]),
-                help="Default: by the output file's ending, else table.",
-            ),
-            output_option,
-            click.option("--jobs", type=click.IntRange(1), help="Processes. Default: the cores."),
-            click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
-        )
-    ):
-        command = option(command)
-    return command
+log_options = _options(
+    paths_argument,
+    rates_option,
+    day_option(
+        "--since",
+        "--from",
+        "since",
+        help="The first day to count: a date, today, yesterday, 7d, this-month or last-month.",
+    ),
+    day_option("--until", help="The first day not to count."),
+    day_option("--date", help="The day of records that carry no time."),
+    click.option("--zone", default="UTC", help="Whose days, such as Europe/Berlin, or local."),
+    click.option(
+        "--where",
+        metavar="KEY=VALUE",
+        multiple=True,
+        help="Count only such requests. != and * work too.",
+    ),
+    click.option("--strict", is_flag=True, help="Exit 1 if any usage is unpriced."),
+    click.option("--details", is_flag=True, help="Show every warning and note."),
+    click.option(
+        "--format",
+        "form",
+        type=click.Choice(["table", "json", "csv", "html"]),
+        help="Default: by the output file's ending, else table.",
+    ),
+    output_option,
+    click.option("--jobs", type=click.IntRange(1), help="Processes. Default: the cores."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
 
 
 class Job(Struct):
@@ -105,8 +125,16 @@ class Job(Struct):
 
     logs: list[Log]
     options: jobs.Options
-    form: str
-    output: Path | None
+    delivery: Delivery
+
+
+def paths_in(options: dict[str, Any]) -> tuple[list[str], list[Notice]]:
+    """With a note on the agents' folders, if they were asked for."""
+    folders = agent_folders() if options.get("agents") else {}
+    found = ", ".join(f"{agent} in {place}" for place, agent in folders.items())
+    return [*options["paths"], *map(str, folders)], [Notice("note", f"Found {found}.")] * bool(
+        found
+    )
 
 
 @contextmanager
@@ -119,20 +147,21 @@ def open_job(
     with_labels: bool = False,
 ) -> Iterator[Job]:
     """Read the logs at `paths`, and a second set at `after` if there is one."""
-    rate_file, output = options.get("rates"), options["output"]
-    rates = rates_in(rate_file)
-    period = Period(
-        read_zone(options.get("zone", "")),
-        options.get("since"),
-        options.get("until"),
-        options.get("date"),
-    )
+    output, zone = options["output"], read_zone(options.get("zone", ""))
+    days = (read_day(options.get(name) or "", zone) for name in ("since", "until", "date"))
+    paths, notes = paths_in(options)
+    names = [["standard input" if path == "-" else path for path in paths or "-"], after]
+    where = read_conditions(options.get("where", ()))
+    asked = jobs.Options(by, rates_in(options), Period(zone, *days), names, where)
     form = options.get("form") or _FORMATS.get(output.suffix.lower() if output else "", "table")
-    others = [path for path in (rate_file, *not_logs) if path]
+    delivery = Delivery(
+        form, output, bool(options.get("details")), bool(options.get("strict")), notes
+    )
+    others = [*map(Path, options.get("rates") or default_sources()), *not_logs]
     with ExitStack() as stack:
         groups = [
-            stack.enter_context(open_files(paths, output, others))
-            for paths in (options["paths"], *([after] if after else []))
+            stack.enter_context(open_files(group, output, others))
+            for group in (paths, *([after] if after else []))
         ]
         size = sum(file.size for files in groups for file in files)
         if options.get("scheduler"):
@@ -142,12 +171,10 @@ def open_job(
         else:
             workers = options.get("jobs") or min(cores(), size // TASK_BYTES)
             runner = stack.enter_context(local_runner(workers))
-        tags = by or (likely_labels(groups[0]) if with_labels else ())
+        tags = asked.keys or (likely_labels(groups[0]) if with_labels else ())
         with progress(size) as advance:
             logs = [jobs.read_log(files, tags, runner, advance) for files in groups]
-        keys = jobs.known_keys(by, logs, groups[0])
-        names = [["standard input" if p == "-" else p for p in options["paths"] or "-"], after]
-        yield Job(logs, jobs.Options(keys, rates, period, names), form, output)
+        yield Job(logs, jobs.settled(asked, logs, groups[0]), delivery)
 
 
 @contextmanager
@@ -156,7 +183,7 @@ def open_files(
 ) -> Iterator[list[Span]]:
     """The files to read. Standard input and pipes wait in a temporary file, to be read in parts."""
     if not paths and sys.stdin.isatty():
-        raise click.UsageError("Name the log's files or folders, or pipe it in.")
+        raise click.UsageError("Name the log's files or folders, pipe it in, or give --agents.")
     with tempfile.TemporaryDirectory() as scratch:
         names: dict[str, str] = {}
         real = []
@@ -168,7 +195,9 @@ def open_files(
                 names[str(copy)] = "standard input" if path == "-" else path
                 path = str(copy)
             real.append(path)
-        files = [replace(file, name=names.get(file.name, file.name)) for file in find_files(real)]
+        files = [
+            replace(file, name=names.get(file.name, file.name)) for file in jobs.log_files(real)
+        ]
         skipped = {path.resolve() for path in others}
         inputs = skipped | {Path(file.path) for file in files}
         if output and output.resolve() in inputs:

@@ -1,14 +1,17 @@
 """Results to standard output or a file; messages and progress to standard error."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
+from msgspec import Struct
 
-from normalizer.views.document import Document, Notice, Result
+from normalizer.views.document import Document, Notice, Notices, Result
+from normalizer.views.notices import in_brief
 from normalizer.views.text import csv_lines, json_parts, notice_lines, text_lines
 
 _COLOURS = {"error": "red", "warning": "yellow"}
@@ -65,20 +68,40 @@ def write(texts: Iterable[str], output: Path | None) -> None:
 
 def as_text(document: Document, output: Path | None) -> Iterator[str]:
     style = _style_for(output is None and sys.stdout.isatty())
-    return (f"{line}\n" for line in text_lines(document, style))
+    # A pipe or a file has no width, unless COLUMNS gives one.
+    width = shutil.get_terminal_size((1_000, 0)).columns if output is None else 1_000
+    return (f"{line}\n" for line in text_lines(document, style, width))
 
 
-def deliver(result: Result, form: str, output: Path | None) -> int:
+class Delivery(Struct):
+    form: str
+    output: Path | None
+    details: bool = False  # every warning and note, not a few lines on them
+    strict: bool = False  # unpriced usage is a failure
+    notes: list[Notice] = []  # what only a user of the command needs
+
+
+def deliver(result: Result, how: Delivery) -> int:
     """Write a result, and return the exit code."""
-    if form == "table":
-        write(as_text(result.document(), output), output)
-    elif form == "html":
+    told: Callable[[list[Notice]], list[Notice]] = list if how.details else in_brief
+    output, alerts = how.output, told(result.alerts) + how.notes
+    if how.form == "table":
+        document = result.document()
+        document.blocks = [
+            Notices("", alerts) if block == Notices("", result.alerts) else block
+            for block in document.blocks
+        ]
+        write(as_text(document, output), output)
+    elif how.form == "html":
         from normalizer.views.html import standalone
 
         write([standalone(result.document())], output)
     else:
-        write(csv_lines(result.sheet()) if form == "csv" else json_parts(result.data()), output)
-        tell(result.alerts)
+        write(csv_lines(result.sheet()) if how.form == "csv" else json_parts(result.data()), output)
+        tell(alerts)
+    if how.strict and not result.is_priced:
+        tell([Notice("error", "Some usage is unpriced, and --strict is set.")])
+        return 1
     return 0 if result.sound else 1
 
 

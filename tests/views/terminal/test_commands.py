@@ -120,8 +120,11 @@ def test_records_read_back_to_the_same_report(run, month, write_log, name):
         name="odd.jsonl",
     )
     assert run("records", LOG, odd, "-o", name).returncode == 0
-    options = "--rates", RATES, "--by", "day,provider,model,tier,team", "--format", "csv"
-    assert run("report", name, *options).stdout == run("report", LOG, odd, *options).stdout != ""
+    options = "--rates", RATES, "--by", "day,provider,model,tier,team", "--format", "json"
+    saved, first = (
+        json.loads(run("report", *logs, *options).stdout) for logs in ([name], [LOG, odd])
+    )
+    assert saved["rows"] == first["rows"] != []
 
 
 def test_the_sample_months_log_lacks_the_lifetime_of_its_writes(run, month):
@@ -213,3 +216,10 @@ def test_a_key_may_be_spelt_as_the_tables_heading(run, write_log):
         .stdout.splitlines()[1]
         .startswith("Acme Inc.,1,3")
     )
+
+
+def test_an_unknown_key_lists_the_known_ones(run):
+    done = run("report", LOG, "--by", "teem")
+    assert done.returncode == 2
+    assert "'teem'" in done.stderr
+    assert "team" in done.stderr
