@@ -218,8 +218,8 @@ def test_a_key_may_be_spelt_as_the_tables_heading(run, write_log):
     )
 
 
-def test_an_unknown_key_lists_the_known_ones(run):
-    done = run("report", LOG, "--by", "teem")
+def test_an_unknown_key_lists_the_known_ones(run, write_log):
+    done = run("report", write_log(line(None, team="a")), "--by", "teem")
     assert done.returncode == 2
     assert "'teem'" in done.stderr
     assert "team" in done.stderr
