@@ -14,4 +14,8 @@ class ContradictionWarning(UserWarning):
 
 
 class LogWarning(UserWarning):
-    """Some of a log could not be read, or holds counts that contradict each other."""
+    """Some of a log could not be read or written, or holds counts that contradict each other."""
+
+
+class DialectWarning(UserWarning):
+    """A dialect has no field for one of the buckets, so it counts as plain input or output."""

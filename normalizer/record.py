@@ -51,6 +51,18 @@ class Usage(Counts):
 
         return by_level(self.problems) + notes(self)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The saved record, ready for `json.dumps`."""
+        from normalizer.stored import as_dict
+
+        return as_dict(self)
+
+    def to_dialect(self, name: str) -> dict[str, Any]:
+        """The same buckets, as the usage object or the span attributes of that dialect."""
+        from normalizer.counting.writing import in_dialect
+
+        return in_dialect(self, name)
+
     @property
     def kind(self) -> "Kind":
         """Without its tags."""

@@ -77,6 +77,12 @@ def _without_text(value: Any, key: str = "") -> Any:
     return "(text)" if is_text else value
 
 
+def as_dict(usage: Usage) -> dict[str, Any]:
+    # By way of JSON, which has no NaN and no tuples. `raw` can hold an SDK's objects.
+    text = msgspec.json.encode(to_stored(usage), enc_hook=lambda _: "(object)")
+    return msgspec.json.decode(text, type=dict[str, Any])
+
+
 def from_stored(data: dict[str, Any]) -> Usage:
     if data[MARK] not in (VERSION, str(VERSION)):
         raise InputError(f"This record is of version {data[MARK]!s:.20}. Upgrade to read it.")

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from normalizer.counting.writing import written
 from normalizer.counts import Counts
+from normalizer.formats.dialects.registry import DIALECTS
 
 Json = dict[str, Any]
 
@@ -33,47 +35,5 @@ def early(counts: Counts) -> Counts:
 
 def usage_object(counts: Counts, dialect: str, tier: str) -> Json:
     """The buckets in a vendor's own fields. OpenAI states the tier outside of this object."""
-    fresh, read, write, visible, reasoning = counts.buckets
-    if dialect == "anthropic":
-        hour = counts.details.get("cache_write_1h", 0)
-        return {
-            "input_tokens": fresh,
-            "cache_read_input_tokens": read,
-            "cache_creation_input_tokens": write,
-            "cache_creation": {
-                "ephemeral_5m_input_tokens": write - hour,
-                "ephemeral_1h_input_tokens": hour,
-            },
-            "output_tokens": counts.total_output,
-            "output_tokens_details": {"thinking_tokens": reasoning},
-        } | (
-            {"service_tier": "standard", "speed": tier}
-            if tier == "fast"
-            else {"service_tier": tier}
-        )
-    if dialect == "gemini":
-        tool_use = counts.details.get("tool_use_prompt", 0)
-        fields = {
-            "promptTokenCount": counts.total_input - tool_use,
-            "cachedContentTokenCount": read,
-            "toolUsePromptTokenCount": tool_use,
-            "candidatesTokenCount": visible,
-            "thoughtsTokenCount": reasoning,
-            "totalTokenCount": counts.total,
-            "serviceTier": tier,
-        }
-        return {name: value for name, value in fields.items() if value}
-    sent, made = ("prompt", "completion") if dialect == "openai-chat" else ("input", "output")
-    cache: Json = {"cached_tokens": read, "cache_write_tokens": write}
-    if long := counts.details.get("cache_write_12h"):
-        cache["cache_write_tokens_details"] = {
-            "ttl_30m_tokens": write - long,
-            "ttl_12h_tokens": long,
-        }
-    return {
-        f"{sent}_tokens": counts.total_input,
-        f"{sent}_tokens_details": cache,
-        f"{made}_tokens": counts.total_output,
-        f"{made}_tokens_details": {"reasoning_tokens": reasoning},
-        "total_tokens": counts.total,
-    }
+    words = {"tier": "standard", "speed": tier} if tier == "fast" else {"tier": tier}
+    return written(counts, DIALECTS[dialect], **words)

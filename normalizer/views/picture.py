@@ -5,6 +5,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from normalizer.counting.gather import gather
+from normalizer.counting.writing import by_role
 from normalizer.counting.wrong_sums import field_names
 from normalizer.counts import BUCKETS, Counts
 from normalizer.formats.dialects.registry import DIALECTS
@@ -45,7 +46,7 @@ def layers(record: Usage, reported: set[str]) -> list[Layer]:
     if own:
         roles = {role for role, column in _COLUMN.items() if BUCKETS[column] in reported}
         names = field_names(record)
-        lines = _lines(record, names, record.beside, roles)
+        lines = _lines(by_role(record, record.beside), names, record.beside, roles)
         stated = gather(record.raw, own, [])
         for role, name in names.items():
             for bracket in (bracket for line in lines for bracket in line):
@@ -60,28 +61,25 @@ def layers(record: Usage, reported: set[str]) -> list[Layer]:
                 for role in ("input", "output", *_COLUMN)
                 if (path := dialect.name_of(role))
             }
-            found.append(
-                Layer(title, False, _lines(record, names, dialect.beside, set(names))[-1:])
-            )
+            lines = _lines(by_role(record, dialect.beside), names, dialect.beside, set(names))
+            found.append(Layer(title, False, lines[-1:]))
     return found
 
 
 def _lines(
-    counts: Counts, names: dict[str, str], beside: tuple[str, ...], roles: set[str]
+    said: dict[str, int], names: dict[str, str], beside: tuple[str, ...], roles: set[str]
 ) -> list[list[Bracket]]:
     """A line for the counts that are inside a headline, and one for those that add up."""
     inner: list[Bracket] = []
     outer: list[Bracket] = []
-    tool_use = counts.details.get("tool_use_prompt", 0) if "tool_use" in beside else 0
-    if tool_use and "tool_use" in names:
-        inner.append(Bracket(f"+ {names['tool_use']}", tool_use, [0]))
+    if said["tool_use"] and "tool_use" in beside and "tool_use" in names:
+        inner.append(Bracket(f"+ {names['tool_use']}", said["tool_use"], [0]))
     for role, column in _COLUMN.items():
         if role in roles:
             line = outer if role in beside else inner
-            line.append(Bracket(names[role], counts.buckets[column], [column]))
+            line.append(Bracket(names[role], said[role], [column]))
     for headline, first, parts in (("input", 0, ("read", "write")), ("output", 3, ("reasoning",))):
         columns = [first, *(_COLUMN[role] for role in parts if role not in beside)]
-        value = sum(counts.buckets[column] for column in columns) - (0 if first else tool_use)
         for _, run in groupby(enumerate(columns), key=lambda pair: pair[1] - pair[0]):
-            outer.append(Bracket(names[headline], value, [column for _, column in run]))
+            outer.append(Bracket(names[headline], said[headline], [column for _, column in run]))
     return [sorted(line, key=lambda bracket: bracket.columns) for line in (inner, outer) if line]

@@ -1,12 +1,15 @@
 """Hosts that send OpenAI's Chat keys and add some of their own."""
 
+from msgspec.structs import replace
+
 from normalizer.formats.dialects.openai_chat import CHAT_FIELDS, REASONING_INSIDE
-from normalizer.formats.dialects.table import Dialect, Example, Field, Passes, copies, not_counts
+from normalizer.formats.dialects.table import Dialect, Example, Field, Passes, not_counts
 
 _INCLUSIVE = (*CHAT_FIELDS, *REASONING_INSIDE)
-_REASONING_BESIDE = copies(
-    Field("reasoning_tokens", "reasoning", "Reasoning, on top of completion_tokens."),
-    "completion_tokens_details.reasoning_tokens",
+_WRITE = "prompt_tokens_details.cache_write_tokens"
+_REASONING_BESIDE = tuple(
+    Field(path, "reasoning", "Reasoning, on top of completion_tokens.")
+    for path in ("reasoning_tokens", "completion_tokens_details.reasoning_tokens")
 )
 
 DEEPSEEK = Dialect(
@@ -130,7 +133,7 @@ OPENROUTER = Dialect(
     summary="Inclusive for every model, Claude too.",
     signs=("prompt_tokens is_byok|cost_details", "native_tokens_prompt"),
     fields=(
-        *_INCLUSIVE,
+        *(replace(row, lookalike=False) if row.path == _WRITE else row for row in _INCLUSIVE),
         Field("native_tokens_prompt", "input", "In a generation's record: the billed input."),
         Field("native_tokens_cached", "read", "The part that was read from cache.", "input"),
         Field("native_tokens_completion", "output", "The billed output."),

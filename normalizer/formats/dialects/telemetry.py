@@ -1,6 +1,6 @@
 """Tracing conventions."""
 
-from normalizer.formats.dialects.table import Dialect, Example, Field, copies
+from normalizer.formats.dialects.table import Dialect, Example, Field, copies, only_own
 
 OPENTELEMETRY = Dialect(
     name="opentelemetry",
@@ -124,8 +124,16 @@ LANGFUSE = Dialect(
             "cache_write*",
             "cache.write",
         ),
-        Field("input_ephemeral_5m_input_tokens", "write_short", "Written for minutes.", "write"),
-        Field("input_ephemeral_1h_input_tokens", "cache_write_1h", "Written for an hour.", "write"),
+        # LangChain's names. Langfuse would add them to the write that they split.
+        *only_own(
+            "",
+            Field(
+                "input_ephemeral_5m_input_tokens", "write_short", "Written for minutes.", "write"
+            ),
+            Field(
+                "input_ephemeral_1h_input_tokens", "cache_write_1h", "Written for an hour.", "write"
+            ),
+        ),
         Field("input_audio*", "input_audio", "Audio, on top of input."),
         Field("input_priority", "subset", "LangChain's remainder, which input still holds."),
         Field("output", "output", "The output that no other key counts."),
