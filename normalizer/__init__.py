@@ -1,5 +1,8 @@
 """Put any LLM provider's token usage on one basis, so that every token counts once."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from normalizer.api import explain_number, normalize, parse, read
 from normalizer.errors import (
     ContradictionError,
@@ -12,7 +15,26 @@ from normalizer.findings import Finding
 from normalizer.pastes.explain import Explanation
 from normalizer.record import Part, Usage
 
+# Names that load on first use, and their modules.
+_LATER = {
+    "AdapterMistake": "adapters.check",
+    "Recorder": "recording.recorder",
+    "check_adapter": "adapters.check",
+}
+
+if TYPE_CHECKING:
+    from normalizer.adapters.check import AdapterMistake, check_adapter
+    from normalizer.recording.recorder import Recorder
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATER:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LATER[name]}"), name)
+
+
 __all__ = [
+    "AdapterMistake",
     "ContradictionError",
     "ContradictionWarning",
     "DialectWarning",
@@ -21,7 +43,9 @@ __all__ = [
     "InputError",
     "LogWarning",
     "Part",
+    "Recorder",
     "Usage",
+    "check_adapter",
     "explain_number",
     "normalize",
     "parse",

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from normalizer.counting.placing import Choice, Position
 from normalizer.counts import summed
 from normalizer.errors import ContradictionError, ContradictionWarning, InputError, LogWarning
+from normalizer.formats.dialects.langchain import prompts_of
 from normalizer.pastes.explain import Explanation, explanations
 from normalizer.pastes.paste import count_parsed, read_paste
-from normalizer.reading.objects import to_plain
+from normalizer.reading.objects import body_of, to_plain
 from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
 
@@ -31,6 +34,7 @@ def normalize(
 ) -> Usage:
     """One request's record, from a reply, its usage or a stream's events: dicts or SDK objects.
 
+    A raw HTTP response stays readable, and a live stream is refused untouched.
     `model` is the model that was sent. `cache` and `reasoning` settle where those counts sit when
     the object cannot. Counts that contradict each other warn, or raise if `strict`.
     """
@@ -59,23 +63,31 @@ def _lone_call() -> Callable[[Any, str | None, str | None], Usage | None]:
 
 
 def _parsed(response: Any) -> Parsed:
-    if isinstance(response, (str, bytes)):
-        return read_text(response if isinstance(response, str) else response.decode())
+    text = response if isinstance(response, (str, bytes)) else body_of(response)
+    if text is not None:
+        return read_text(text if isinstance(text, str) else text.decode())
     plain = to_plain(response)
-    events = plain if isinstance(plain, list) else [plain]
+    events = plain if isinstance(plain, list) else prompts_of(plain) or [plain]
     return Parsed([Value(event, line) for line, event in enumerate(events, 1)], [])
 
 
 def _only_request(response: Any, provider: str | None, choice: Choice, model: str | None) -> Usage:
     paste = count_parsed(_parsed(response), provider, choice, model)
-    if not paste.records[1:]:
-        return paste.records[0]
+    first, *others = records = paste.records
+    if not others:
+        return first
     # A run is one result, which states its own total.
-    whole = summed(paste.records)
+    whole = summed(records)
     if run := next((echo for echo in paste.echoes if echo.buckets == whole.buckets), None):
         return run
+    if hasattr(response, "llm_output") and all(other.kind == first.kind for other in others):
+        problems = [problem for record in records for problem in record.problems]
+        run = replace(first, summed=True, requests=len(records), problems=problems, raw={})
+        run.request_id = run.other_id = None
+        run.take(whole)
+        return run
     raise InputError(
-        f"This holds {len(paste.records):,} requests. Use parse() or read() for several."
+        f"This holds {len(records):,} requests. Pass each by itself, or use parse() or read()."
     )
 
 

@@ -13,7 +13,8 @@ const BOOTSTRAP = URL.createObjectURL(new Blob([BOOTSTRAP_SOURCE], { type: "text
 
 /**
  * Start Python. `ask(message, {files, extras})` resolves to app.handle's reply, in the order asked.
- * After onFailure, the next ask starts a fresh Python, which remembers nothing.
+ * After onFailure, which `stop(reason)` also brings about, the next ask starts a fresh Python,
+ * which remembers nothing.
  */
 export function start({ onProgress, onFailure }) {
   const pending = new Map();
@@ -59,7 +60,7 @@ export function start({ onProgress, onFailure }) {
   }
 
   spawn();
-  return { ask };
+  return { ask, stop: (reason) => worker && fail(reason) };
 }
 
 async function keepForOffline() {

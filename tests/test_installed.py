@@ -21,6 +21,7 @@ RUNS = {
     "reconcile": ([*LOG, "--statement", "month/statement.csv"], "The log is probably wrong"),
     "compare": ([*LOG, "--split", "16 Sep 2026"], "Cost rose by $97.98"),
     "allocate": ([*LOG, "--amount", "10", "--by", "team"], "$10.00"),
+    "check-adapter": (["--help"], "JSON Lines"),
     "stand-in": (["--help"], "made-up LLM replies"),
     "self-test": ([], "Self-test passed"),
 }

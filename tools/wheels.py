@@ -18,7 +18,7 @@ def package_wheel() -> Files:
         name = build_wheel(scratch)
         files = read_zip(Path(scratch, name))
     sources = f"{html.TEMPLATES.relative_to(ROOT).as_posix()}/"
-    unused = sources, "normalizer/stand_in/"
+    unused = sources, "normalizer/stand_in/", "normalizer/recording/"
     files = {path: data for path, data in files.items() if not path.startswith(unused)}
     files |= _compiled_templates() | {"app.py": (ROOT / "app.py").read_bytes()}
     return {name: repacked(files)}

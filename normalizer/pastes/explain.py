@@ -52,7 +52,7 @@ def _pasted(paste: Paste, near: range) -> Iterator[Explanation]:
                 meaning = field.meaning if field else "It is in no table, and is not counted."
                 fix = "The counts contradict each other." if record.clamped else meaning
                 right = equation(record.total_input, record.total_output)
-                message = f"It is the pasted field {path}"
+                message = f"It is just the field {path}"
                 yield Explanation(PASTED, message, path, spell(value), right, fix)
 
 

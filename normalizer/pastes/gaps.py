@@ -65,11 +65,11 @@ def why_nothing(records: list[Usage], values: list[Value]) -> str:
         )
     if any("choices" in node and "chunk" in str(node.get("object")) for node in nodes):
         return (
-            "This stream carries no usage. Ask for it with stream_options.include_usage, and paste "
+            "This stream carries no usage. Ask for it with stream_options.include_usage, and keep "
             "the last chunk too."
         )
     if any(node.get("usage", 0) is None for node in nodes):
-        return "The reply's usage is null: it had not finished. Paste its final state."
+        return "The reply's usage is null: it had not finished. Use its final state."
     if records:
         return next(found.message for found in records[0].problems if found.code == "no-counts")
     if [fold(key) for key in keys if "token" in key.lower()] == ["totaltokens"]:

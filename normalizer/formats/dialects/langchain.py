@@ -1,5 +1,8 @@
+from typing import Any
+
 from normalizer.formats.dialects.openai_responses import HEADLINES
 from normalizer.formats.dialects.table import Dialect, Example, Field, Stream, copies
+from normalizer.formats.paths import at
 
 _IN, _OUT = "input_token_details.", "output_token_details."
 
@@ -55,3 +58,15 @@ LANGCHAIN = Dialect(
         ),
     ),
 )
+
+
+def prompts_of(result: Any) -> list[Any]:
+    """One reply for each prompt of an LLMResult: every candidate repeats its prompt's usage."""
+    if not (isinstance(result, dict) and "llm_output" in result):
+        return []
+    match result.get("generations"):
+        case [[first, *_]] | [{} as first, *_]:
+            return [result | {"generations": [first]}]
+        case [*prompts] if all(at(one, (0, "message", "usage_metadata")) for one in prompts):
+            return [candidates[0] for candidates in prompts]
+    return []

@@ -5,6 +5,7 @@ import re
 from urllib.parse import unquote
 
 from normalizer.errors import InputError
+from normalizer.formats.endpoints import model_in
 from normalizer.formats.paths import Node, at, path_of
 from normalizer.formats.providers import provider_at
 from normalizer.formats.sources.source import Line, Source
@@ -24,8 +25,7 @@ def _exchange(node: Node) -> list[Node]:
             raise InputError("A body that is marked as base64 is not.") from None
     if not (text := text.lstrip()).startswith(("{", "[", "data:", "event:")):
         return []
-    model = re.search(r"model/(.+)/(?:converse|invoke)|/models/([^/:]+):", path)
-    about = {"provider": provider_at(host), "model": model and (model[1] or model[2])}
+    about = {"provider": provider_at(host), "model": model_in(path)}
     return [{"timestamp": node["startedDateTime"], "body": text} | about]
 
 

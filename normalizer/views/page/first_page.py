@@ -35,6 +35,7 @@ def first_page() -> dict[str, str]:
         ),
         "providers": render("options.html", keys=titles, blank=False),
         "incidents": render("incidents.html", incidents=INCIDENTS, texts=texts),
+        "adapter": render("adapter.html", dialects=dialects),
         "definitions": render(
             "definitions.html",
             main=dialects[: len(MAIN_FORMATS)],

@@ -16,6 +16,7 @@ from normalizer.ledger.runners import WorkerError, collect_garbage_seldom
 from normalizer.money.allocate import Basis
 from normalizer.views.document import Notice, Notices
 from normalizer.views.report import accounting, is_sound, log_notices
+from normalizer.views.terminal.check_adapter import check_adapter
 from normalizer.views.terminal.inputs import (
     FILE,
     by_option,
@@ -292,6 +293,9 @@ def self_test(every: bool) -> int:
     document = self_test_document(done, every=every)
     write(as_text(document, None), None)
     return not has_passed(done)
+
+
+commands.add_command(check_adapter)
 
 
 def main() -> NoReturn:

@@ -1,0 +1,1 @@
+"""Tests a user's own adapter on generated usage."""

@@ -1,0 +1,1 @@
+"""Records the calls of the vendors' own clients as they are made."""
