@@ -23,7 +23,7 @@ class Bracket(Struct):
     counted: int | None = None  # what those buckets hold, where the pasted field says otherwise
 
 
-class Layer(Struct):
+class Band(Struct):
     title: str
     is_own: bool
     lines: list[list[Bracket]]
@@ -39,7 +39,7 @@ def proportions(counts: Counts) -> list[Bar]:
     return bars
 
 
-def layers(record: Usage, reported: set[str]) -> list[Layer]:
+def layers(record: Usage, reported: set[str]) -> list[Band]:
     """The pasted format, with the `reported` buckets' fields; then how the others would say it."""
     own = DIALECTS.get(record.dialect)
     found = []
@@ -52,7 +52,7 @@ def layers(record: Usage, reported: set[str]) -> list[Layer]:
             for bracket in (bracket for line in lines for bracket in line):
                 if bracket.name == name and stated.get(role, bracket.value) != bracket.value:
                     bracket.value, bracket.counted = stated[role], bracket.value
-        found.append(Layer(own.title, True, lines))
+        found.append(Band(own.title, True, lines))
     for name, title in _REFERENCES.items():
         if name != record.dialect:
             dialect = DIALECTS[name]
@@ -62,7 +62,7 @@ def layers(record: Usage, reported: set[str]) -> list[Layer]:
                 if (path := dialect.name_of(role))
             }
             lines = _lines(by_role(record, dialect.beside), names, dialect.beside, set(names))
-            found.append(Layer(title, False, lines[-1:]))
+            found.append(Band(title, False, lines[-1:]))
     return found
 
 
