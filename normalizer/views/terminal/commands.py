@@ -18,6 +18,7 @@ from normalizer.money.rate_files import HOW_TO_GET, default_sources
 from normalizer.views.document import Notice, Notices
 from normalizer.views.notices import accounting, is_sound, log_notices
 from normalizer.views.report import SORTS, Layout
+from normalizer.views.terminal.check_adapter import check_adapter
 from normalizer.views.terminal.inputs import (
     FILE,
     by_option,
@@ -327,6 +328,9 @@ def self_test(every: bool) -> int:
     document = self_test_document(done, every=every)
     write(as_text(document, None), None)
     return not has_passed(done)
+
+
+commands.add_command(check_adapter)
 
 
 def main() -> NoReturn:
