@@ -1,10 +1,9 @@
 """The calls of the library."""
 
-import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -17,6 +16,9 @@ from normalizer.pastes.paste import count_parsed, read_paste
 from normalizer.reading.objects import body_of, to_plain
 from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
+
+if TYPE_CHECKING:
+    from normalizer.ledger.totals import Flag
 
 # Warnings that are about tokens in no record, so that no record can carry them.
 _ABOUT_THE_LOG = ("skipped-file", "unknown-line", "calls-missing", "no-usage-sent", "not-a-total")
@@ -107,18 +109,21 @@ def explain_number(text: Any, shown: int) -> list[Explanation]:
     return explanations(count_parsed(_parsed(text), None, Choice()), shown)
 
 
-def read(*paths: str | os.PathLike[str]) -> Iterator[Usage]:
-    """Each request in these files and folders once, at its final value.
+def read(*paths: Any) -> Iterator[Usage]:
+    """Each request once, at its final value: from files, folders, cursors, dataframes or rows.
 
     Lines that cannot be read are reported through `warnings`, with their places.
     """
     from normalizer import jobs
-    from normalizer.reading.files import find_files
+    from normalizer.ledger.records import records_of
 
-    with jobs.records(find_files(paths), needs_some=False) as (records, totals):
-        for flag in totals.flags:
-            if flag.level == "error" or (flag.code in _ABOUT_THE_LOG and flag.level == "warning"):
-                places = ", ".join(map(str, flag.places))
-                message = f"{flag.message} ({flag.count:,}: {places})"
-                warnings.warn(message, LogWarning, stacklevel=2)
-        yield from records
+    with jobs.files_of(paths) as files, records_of(files) as records:
+        warn_of(records.totals.flags)
+        yield from records.each
+
+
+def warn_of(flags: Iterable["Flag"]) -> None:
+    for flag in flags:
+        if flag.level == "error" or (flag.code in _ABOUT_THE_LOG and flag.level == "warning"):
+            places = ", ".join(map(str, flag.places))
+            warnings.warn(f"{flag.message} ({flag.count:,}: {places})", LogWarning, stacklevel=3)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from normalizer.calls.tags import EVERY_TAG, TagChoice
 from normalizer.errors import InputError
 from normalizer.formats.sources.folders import are_logs
 from normalizer.ledger.log import TASK_BYTES, Log
-from normalizer.ledger.records import records_of
+from normalizer.ledger.records import Records, records_of
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.totals import Flag, Grain, Totals
 from normalizer.money.allocate import Basis
@@ -23,7 +24,6 @@ from normalizer.money.statements.lines import Statement
 from normalizer.money.where import Condition, only
 from normalizer.reading.files import Span, find_files
 from normalizer.reading.sheets import column_name
-from normalizer.record import Usage
 from normalizer.views.document import Result
 from normalizer.views.notices import accounting
 from normalizer.views.report import Layout, report_result
@@ -53,16 +53,27 @@ def log_files(paths: Iterable[str | os.PathLike[str]]) -> list[Span]:
     return [file for file, is_log in zip(files, kept, strict=True) if is_log or file.named]
 
 
+@contextmanager
+def files_of(sources: Sequence[Any]) -> Iterator[list[Span]]:
+    """Of paths, and of rows in a cursor, a dataframe or a list."""
+    from normalizer.reading.rows import as_paths
+
+    with as_paths(sources) as names:
+        yield [replace(file, name=names.get(file.name, file.name)) for file in log_files(names)]
+
+
 def read_log(
     files: list[Span],
     by: Iterable[str],
     runner: Runner,
     progress: Callable[[int], object] = lambda size: None,
     size: int = TASK_BYTES,
+    labels: Iterable[str] = (),
 ) -> Log:
     """Keeps only the tags to group by, so that memory does not grow with the others."""
     names = [key for key in by if key not in KEYS]
-    log, before = Log(runner, TagChoice(frozenset([*names, *map(column_name, names)]))), 0
+    named = frozenset([*names, *map(column_name, names)])
+    log, before = Log(runner, TagChoice(named.union(labels), named=named)), 0
     for done in log.read(files, size):
         progress(done - before)
         before = done
@@ -135,9 +146,10 @@ def _with_requests(totals: Totals) -> Totals:
 
 
 @contextmanager
-def records(files: list[Span], *, needs_some: bool) -> Iterator[tuple[Iterator[Usage], Totals]]:
-    with records_of(files) as (found, totals):
-        yield found, _with_requests(totals) if needs_some else totals
+def records(files: list[Span], named: frozenset[str]) -> Iterator[Records]:
+    with records_of(files, named) as found:
+        _with_requests(found.totals)
+        yield found
 
 
 def report(log: Log, options: Options, layout: Layout) -> Result:

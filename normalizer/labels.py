@@ -8,6 +8,7 @@ from normalizer.ledger.log import Log
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.totals import Grain, Totals
 from normalizer.money.period import KEYS
+from normalizer.privacy import may_be_shown, saved_tags
 from normalizer.reading.files import Span
 from normalizer.record import Usage
 
@@ -20,7 +21,7 @@ def likely_labels(files: list[Span]) -> list[str]:
     seen: list[Mapping[str, str]] = []
 
     def keep(record: Usage) -> int:
-        seen.append(record.tags)
+        seen.append(saved_tags(record))
         return len(seen)
 
     for done in Log(Runner(), EVERY_TAG, keep).read(files):
@@ -42,7 +43,8 @@ def totals_by_label(logs: list[Log], grains: list[Grain]) -> dict[str, list[Tota
     # Requests without the tag are a group too.
     bare = {name for kind in kinds for name in values.keys() - dict(kind.tags)}
     groups = sorted((len(values[name]) + (name in bare), name) for name in values)
-    labels = [name for count, name in groups if 1 < count <= MOST_GROUPS][:MOST_LABELS]
+    few = [name for count, name in groups if 1 < count <= MOST_GROUPS]
+    labels = [name for name in few if all(map(may_be_shown, values[name]))][:MOST_LABELS]
     return {name: [log.totals(grain, [name]) for log, grain in both] for name in labels}
 
 

@@ -2,12 +2,15 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from normalizer.counts import Counts
 from normalizer.findings import Finding, by_level
+
+# Where a tag lay, unless that was under `tags`, `labels` or `metadata`.
+TagPlace = Literal["top", "nested"]
 
 
 class Part(Counts):
@@ -41,6 +44,7 @@ class Usage(Counts):
     source: str | None = None  # None: a reply, or a user's own wrapper
     stated_cost: Decimal | None = None  # the source's own figure
     is_charge: bool = False  # that figure is the biller's, and no middleman's estimate
+    tag_places: dict[str, TagPlace] = {}  # they decide which tags may be saved
     requests: int = 1  # how many calls a total covers, where its source says so
     snapshots: tuple[Counts, ...] = ()  # each time that a pasted stream or log stated this request
 

@@ -1,6 +1,6 @@
 """The record as it is saved. Every release reads every earlier version."""
 
-import re
+from collections.abc import Container
 from datetime import datetime
 from decimal import Decimal
 from operator import attrgetter
@@ -11,19 +11,14 @@ import msgspec
 from normalizer.counts import BUCKETS, DETAILS, Counts
 from normalizer.errors import InputError
 from normalizer.findings import CATALOGUE, Finding
+from normalizer.privacy import saved_tags, without_text
 from normalizer.record import Part, Usage
 
 MARK = "llm_usage_record"
 VERSION = 1
-_NUMBER = re.compile(r"[-\d,. ]*")
-# The fields of a usage object that hold words.
-_WORD_KEYS = re.compile(
-    r"^(type|model|ttl|speed|unit|version|status|currency|modality)$|tier$|geo$|traffic|size$|used$",
-    re.IGNORECASE,
-)
 
 
-class Record(msgspec.Struct, kw_only=True):
+class Record(msgspec.Struct):
     """Version 1. Adding a field with a default keeps it version 1."""
 
     llm_usage_record: int = VERSION
@@ -35,11 +30,11 @@ class Record(msgspec.Struct, kw_only=True):
     request_id: str | None = None
     service_tier: str | None = None
     region: str | None = None
-    input_fresh: int
-    input_cache_read: int
-    input_cache_write: int
-    output_visible: int
-    output_reasoning: int
+    input_fresh: int = -1  # a record without a count is damaged
+    input_cache_read: int = -1
+    input_cache_write: int = -1
+    output_visible: int = -1
+    output_reasoning: int = -1
     details: dict[str, int] = {}
     parts: tuple[Part, ...] = ()
     tags: dict[str, str] = {}
@@ -57,25 +52,21 @@ class Record(msgspec.Struct, kw_only=True):
 
 
 _SHARED = [name for name in Record.__struct_fields__ if name not in (MARK, "findings")]
-_shared_of = attrgetter(*_SHARED)
+NESTED = ("details", "parts", "tags", "beside", "findings", "raw", "siblings")
+_fields_of = attrgetter(
+    *("problems" if n == "findings" else n for n in Record.__struct_fields__[1:])
+)
 
 
-def to_stored(usage: Usage, findings: list[Finding] | None = None) -> Record:
+def to_stored(
+    usage: Usage, findings: list[Finding] | None = None, named: Container[str] = ()
+) -> Record:
     """The wrong sums follow from the counts, so by default they are not saved."""
-    record = Record(**dict(zip(_SHARED, _shared_of(usage), strict=True)))
+    record = Record(VERSION, *_fields_of(usage))
     record.findings = usage.problems if findings is None else findings
-    record.raw, record.siblings = _without_text(usage.raw), _without_text(usage.siblings)
+    record.tags, record.raw = saved_tags(usage, named), without_text(usage.raw)
+    record.siblings = usage.siblings and without_text(usage.siblings)
     return record
-
-
-def _without_text(value: Any, key: str = "") -> Any:
-    """A usage object, less any prompt, reply or secret that a logger has put into it."""
-    if isinstance(value, dict):
-        return {k: v if type(v) is int else _without_text(v, str(k)) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_without_text(inner, key) for inner in value]
-    is_text = isinstance(value, str) and not _WORD_KEYS.search(key) and not _NUMBER.fullmatch(value)
-    return "(text)" if is_text else value
 
 
 def as_dict(usage: Usage) -> dict[str, Any]:
@@ -88,8 +79,14 @@ def from_stored(data: dict[str, Any]) -> Usage:
     if data[MARK] not in (VERSION, str(VERSION)):
         raise InputError(f"This record is of version {data[MARK]!s:.20}. Upgrade to read it.")
     try:
-        record = msgspec.convert(data, Record, strict=False)
-    except msgspec.ValidationError as error:
+        # A flat record has the nested fields as JSON, and an empty text for what is unknown.
+        whole = {
+            name: msgspec.json.decode(value) if name in NESTED and type(value) is str else value
+            for name, value in data.items()
+            if value != "" and value is not None
+        }
+        record = msgspec.convert(whole, Record, strict=False)
+    except msgspec.DecodeError as error:
         raise InputError(f"A saved record is damaged: {error}.") from None
     problems = [found for found in record.findings if found.code in CATALOGUE]
     usage = Usage(**{name: getattr(record, name) for name in _SHARED}, problems=problems)

@@ -1,5 +1,6 @@
 """From a counted call to its entry, and from a merged entry back to a record."""
 
+from collections.abc import Mapping
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -25,7 +26,7 @@ from normalizer.merging.entries import (
     unpack_tags,
 )
 from normalizer.merging.ids import is_providers
-from normalizer.record import Part, Usage
+from normalizer.record import Part, TagPlace, Usage
 
 _UNDECLARED = Line("call")
 
@@ -89,26 +90,24 @@ def family_of(trace: object, span: object, parent: object) -> tuple[str, str, st
     return (str(trace), str(span), str(parent) if parent else None) if trace and span else None
 
 
-def updated(record: Usage, entry: Entry, forms: Forms) -> Usage:
-    """A record, with all that merging has added to its entry."""
-    kind = forms[entry.form].kind
-    known = {problem.key for problem in record.problems}
-    record = replace(
-        record,
-        provider=kind.provider,
-        model=record.model if entry.parts else kind.models[0],
-        served_model=record.served_model or kind.served,
-        service_tier=kind.tier,
-        region=kind.region,
-        tags=dict(unpack_tags(entry.tags)),
-        requests=entry.requests,
-        problems=record.problems
-        + [
+def updated(record: Usage, entry: Entry, forms: Forms, places: Mapping[str, TagPlace]) -> Usage:
+    """The record itself, with all that merging has added. `places` are those of all copies."""
+    kind, own = forms[entry.form].kind, record.tags
+    record.provider, record.service_tier, record.region = kind.provider, kind.tier, kind.region
+    record.model = record.model if entry.parts else kind.models[0]
+    record.served_model = record.served_model or kind.served
+    record.tags, record.requests = dict(unpack_tags(entry.tags)), entry.requests
+    if record.tags != own:
+        record.tag_places = record.tag_places | {
+            name: places[name] for name, _ in record.tags.items() - own.items() if name in places
+        }
+    if entry.problems:
+        known = {problem.key for problem in record.problems}
+        record.problems = record.problems + [
             replace(in_general(key), tokens=n, arithmetic=counted(n, "token") * bool(n))
-            for key, n in (entry.problems or {}).items()
+            for key, n in entry.problems.items()
             if key not in known and not key.startswith("tags-differ")
-        ],
-    )
+        ]
     if (
         entry.id != record.request_id
         and entry.id

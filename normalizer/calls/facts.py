@@ -1,13 +1,13 @@
 """What the objects around a call say about it, and the record that it comes to."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from normalizer.calls.call import Call, Envelope
-from normalizer.calls.tags import clean_tags, tags_of
+from normalizer.calls.tags import clean_tags, places_of, tags_of
 from normalizer.calls.times import moment_of, seconds
 from normalizer.counting.placing import Choice
 from normalizer.counting.views import NO_CHOICE, count_views, tier_named
@@ -148,7 +148,12 @@ def _provider(inward: list[Envelope]) -> str | None:
     return None
 
 
-def record_of(call: Call, named: str | None = None, choice: Choice = NO_CHOICE) -> Usage:
+def record_of(
+    call: Call,
+    named: str | None = None,
+    choice: Choice = NO_CHOICE,
+    named_tags: Container[str] = (),
+) -> Usage:
     """`named` is the user's word on the provider."""
     if call.stored:
         return call.stored
@@ -159,7 +164,9 @@ def record_of(call: Call, named: str | None = None, choice: Choice = NO_CHOICE) 
         record = Usage(model=facts.get("model"), provider=provider_in(facts))
     record.problems += call.problems
     label(record, call)
-    record.tags = clean_tags(tags_of(call).items())
+    tags = tags_of(call)
+    record.tags = clean_tags(((name, value) for name, (value, _) in tags.items()), named_tags)
+    record.tag_places = places_of(tags, record.tags)
     record.request_id, record.other_id = request_ids(
         call, facts.get("id"), facts.get("link"), facts.get("session")
     )

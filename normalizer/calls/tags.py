@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
-from zlib import crc32
 
 from msgspec import Struct
 
@@ -12,17 +11,13 @@ from normalizer.calls.call import Call, Envelope
 from normalizer.calls.declared import read_keys
 from normalizer.calls.shapes import is_tag_key
 from normalizer.formats.paths import Node, opened
-from normalizer.formats.wrappers import TAG_HOLDERS, fold, may_be_tag
+from normalizer.formats.wrappers import LABEL_HOLDERS, SPAN_HOLDERS, TAG_HOLDERS, fold, may_be_tag
+from normalizer.privacy import checksum, is_label
 from normalizer.reading.objects import SCALARS
+from normalizer.record import TagPlace
 
-LONGEST_TAG = 120
-MOST_WORDS = 8
 _DEEPEST = 3
-# A sentence in any script, a key, a web token, or an address with a query.
-_NOT_A_LABEL = re.compile(
-    r"\n| .*\w[?!]$| .* .* .*\w\.$|[。？！，]|[^\x00-\u024f]{25}"  # noqa: RUF001
-    r"|^(sk|xai|gsk)[-_]\S{12}|^AIza|^Bearer |^eyJ|\?\w+="
-)
+Tagged = dict[str, tuple[Any, TagPlace | None]]  # each value as it stands in the input
 
 
 class TagChoice(Struct, frozen=True):
@@ -30,6 +25,7 @@ class TagChoice(Struct, frozen=True):
 
     names: frozenset[str] = frozenset()
     all_but: bool = False
+    named: frozenset[str] = frozenset()  # the user asked for these, so they keep their text
 
     def __contains__(self, name: str) -> bool:
         return (name in self.names) != self.all_but
@@ -38,9 +34,9 @@ class TagChoice(Struct, frozen=True):
 EVERY_TAG = TagChoice(all_but=True)
 
 
-def tags_of(call: Call) -> Node:
-    """Values as they stand in the input. A source's own win, and then an outer wrapper's."""
-    tags: Node = {}
+def tags_of(call: Call) -> Tagged:
+    """A source's own win, and then an outer wrapper's."""
+    tags: Tagged = {}
     for envelope in call.envelopes:
         if envelope.tags is None:
             envelope.tags = collect(_fields(envelope, call), envelope.shape.is_reply)
@@ -59,15 +55,28 @@ def _fields(envelope: Envelope, call: Call) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-def collect(fields: Iterable[tuple[str, Any]], in_reply: bool) -> Node:
+def collect(fields: Iterable[tuple[str, Any]], in_reply: bool) -> Tagged:
     """The tags in some fields of one object. A reply's nested objects are its own business."""
-    tags: Node = {}
+    tags: Tagged = {}
     for key, value in sorted(fields, key=lambda pair: (fold(pair[0]) in TAG_HOLDERS, str(pair[0]))):
+        found: Node = {}
         if fold(key) in TAG_HOLDERS:
-            _collect(opened(value), key, "", tags, _DEEPEST)
+            _collect(opened(value), key, "", found, _DEEPEST)
         elif isinstance(value, SCALARS) or not in_reply:
-            _collect(value, key, f"{key}.", tags, _DEEPEST)
+            _collect(value, key, f"{key}.", found, _DEEPEST)
+        for name, inner in found.items():
+            tags.setdefault(name, (inner, _place(str(key), str(name))))
     return tags
+
+
+def _place(key: str, name: str) -> TagPlace | None:
+    if not LABEL_HOLDERS.isdisjoint(map(fold, [key, *name.split(".")])):
+        return None
+    return "top" if name == key or fold(key) in SPAN_HOLDERS else "nested"
+
+
+def places_of(tags: Tagged, kept: Container[str]) -> dict[str, TagPlace]:
+    return {name: place for name, (_, place) in tags.items() if place and name in kept}
 
 
 def _collect(value: Any, name: str, prefix: str, tags: Node, depth: int) -> None:
@@ -86,11 +95,11 @@ def _collect(value: Any, name: str, prefix: str, tags: Node, depth: int) -> None
         tags.setdefault(name, ",".join(sorted(key for key, *text in pairs if not text)))
 
 
-def clean_tags(tags: Iterable[tuple[str, Any]]) -> dict[str, str]:
-    return {str(name): text for name, value in tags if (text := _label(value, name))}
+def clean_tags(tags: Iterable[tuple[str, Any]], named: Container[str] = ()) -> dict[str, str]:
+    return {str(name): text for name, value in tags if (text := _label(value, name, name in named))}
 
 
-def _label(value: Any, name: str) -> str:
+def _label(value: Any, name: str, is_named: bool) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -98,6 +107,4 @@ def _label(value: Any, name: str) -> str:
             return str(int(value))
         return str(value) if "version" in str(name).lower() else ""  # else a measurement
     text = unicodedata.normalize("NFC", str(value).strip())
-    if len(text) <= LONGEST_TAG and text.count(" ") < MOST_WORDS and not _NOT_A_LABEL.search(text):
-        return text
-    return f"(text {crc32(text.encode(errors='replace')):08x})"  # still tells its group apart
+    return text if is_label(text, is_named) else checksum(text)

@@ -8,6 +8,7 @@ from typing import Any
 _EARLIEST, _LATEST = 946_684_800, 4_102_444_800  # the years 2000 and 2100
 _FIRST, _LAST = float(_EARLIEST), float(_LATEST)  # a float compares with a float far sooner
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_NOT_A_DATE = "A time field holds text that is not a date."
 _OFFSET = re.compile(r":\d\d(\.\d+)? ?([AP]M )?(Z|UTC|GMT|[-+]\d)", re.IGNORECASE)
 _from_iso = datetime.fromisoformat
 
@@ -45,10 +46,15 @@ def _spelt_otherwise(text: str) -> float:
             start = seconds(_from_iso(text).replace(tzinfo=UTC).timestamp())
             return -start if len(text) == 10 else Local(start)
     if len(text) > 40 or not any(map(str.isdigit, text)):
-        raise ValueError("A time field holds text that is not a date.")
+        raise ValueError(_NOT_A_DATE)
     from normalizer.reading.spellings import read_moments
 
-    moment = read_moments([(0, text)], "")[text]
+    try:
+        moment = read_moments([(0, text)], "")[text]
+    except ValueError:
+        if re.search(r"[^\W\d]{3}", text):  # the reason would quote those words
+            raise ValueError(_NOT_A_DATE) from None
+        raise
     start = seconds(moment.start.timestamp())
     if moment.unit != "time":
         return -start

@@ -8,6 +8,7 @@ from normalizer.errors import InputError
 from normalizer.findings import UNKNOWN_FIELD, Finding, finding, spell
 from normalizer.formats.dialects.table import Dialect, Field
 from normalizer.formats.dialects.words import field_by_words
+from normalizer.privacy import shown
 from normalizer.reading.objects import SCALARS, to_plain
 from normalizer.reading.values import ELIDED
 
@@ -233,6 +234,7 @@ def _check_unknown(path: str, value: Any, problems: list[Finding]) -> None:
     if isinstance(value, (str, bool)) or not is_token_field(path) or not value:
         return
     tokens = 0 if not 0 < value <= MAX_COUNT else value if isinstance(value, int) else int(value)
+    path = shown(path)
     message = f"{path} {UNKNOWN_FIELD}"
     problems.append(finding("unknown-field", message, f"{path} = {tokens:,}", tokens, path))
 

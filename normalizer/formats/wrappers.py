@@ -39,9 +39,9 @@ GENERATED_KEYS = _words("output outputs completion reply answer choices candidat
 RESTATING_KEYS = _words("output outputs completion reply answer request messages history")
 # Strings under these keys may be a whole reply: as JSON, printed, or as a stream.
 ENCODED_KEYS = re.compile(r"usage|response|body|json|payload$|^(message|msg|log|data|raw|line)$")
-TAG_HOLDERS = _words(
-    "tags labels metadata attributes properties extra context span request_tags resource"
-)
+LABEL_HOLDERS = _words("tags labels metadata request_tags")
+SPAN_HOLDERS = _words("attributes span resource")
+TAG_HOLDERS = LABEL_HOLDERS | SPAN_HOLDERS | _words("properties extra context")
 REPLY_KEYS = _words("choices candidates role stop_reason object done")
 REPLY_SETTINGS = _words(
     """status background store temperature top_p top_logprobs truncation tool_choice

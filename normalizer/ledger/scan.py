@@ -208,7 +208,7 @@ class Scanner:
             try:
                 if call.fault:
                     raise InputError(call.fault)
-                record = record_of(call)
+                record = record_of(call, named_tags=self.tags.named)
             except InputError as error:
                 self._unreadable(call.number, str(error))
                 continue

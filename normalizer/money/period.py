@@ -29,6 +29,7 @@ KEYS: Final = (
     "dialect",
 )
 NO_VALUE: Final = "(none)"
+OTHERS: Final = "(others)"
 _DATE_KEYS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 
 
@@ -98,6 +99,12 @@ def grain(rates: Rates | None, period: Period, kinds: Iterable[Kind]) -> Grain:
         for month in range(1, 13)
     }
     return Grain(gcd(needed.seconds, *(int(o.total_seconds()) for o in offsets)), needed.sizes)
+
+
+def read_keys(texts: Iterable[str]) -> list[str]:
+    """Each text may name several, with commas."""
+    keys = (key.strip() for text in texts for key in text.split(","))
+    return list(dict.fromkeys(key.lower() if key.lower() in KEYS else key for key in keys if key))
 
 
 def read_day(text: str, zone: dt.tzinfo = dt.UTC) -> dt.date | None:

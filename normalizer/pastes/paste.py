@@ -102,9 +102,9 @@ def _merged(
             copies[id(winner)].append(entry)
         else:
             echoes.append(stated[entry.serial])
-    records = []
+    records, places = [], {name: at for one in stated for name, at in one.tag_places.items()}
     for entry in sorted(kept, key=lambda one: min(copy.serial for copy in copies[id(one)])):
-        records.append(record := updated(stated[entry.serial], entry, merge.forms))
+        records.append(record := updated(replace(stated[entry.serial]), entry, merge.forms, places))
         earlier = [count_views([view]) for view in calls[entry.serial].earlier]
         seen = earlier or [stated[n] for n in sorted(copy.serial for copy in copies[id(entry)])]
         seen = [snapshot for snapshot in seen if snapshot.total or snapshot.raw]

@@ -48,7 +48,7 @@ def follower_of(plan: Plan, sink: Sink) -> Follower:
             shorter = (fewer, about, sink.file) if about else fewer
             tags = known_tags.get(shorter) or tags_for(fewer, about, shorter)
         else:
-            sink.note_tags(found := plan.tags(values, sink.reader, about))
+            sink.note_tags(found := plan.tags(values, sink.reader, about)[0])
             tags = pack_tags(found.items())
         if len(known_tags) < MOST_REMEMBERED * (1 + (fewer == values)):
             known_tags[key] = tags

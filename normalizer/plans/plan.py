@@ -20,10 +20,11 @@ from normalizer.plans.counters import QUOTE, Counted, Counters, Outcome
 from normalizer.plans.projection import Getter, Projection, getter_of
 from normalizer.plans.screen import may_hold_a_reply, may_hold_counts
 from normalizer.plans.tags import Tagger
-from normalizer.record import Usage
+from normalizer.record import TagPlace, Usage
 
 encode, decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
 MOST_REMEMBERED = 5_000
+_Tags = tuple[dict[str, str], dict[str, TagPlace]]
 
 
 class Plan:
@@ -75,7 +76,7 @@ class Plan:
         self.call = replace(call, views=[], earlier=[], joined=[], envelopes=envelopes, tags={})
         self.tagger = Tagger(self.call, paths, choice)
         self._templates: dict[Outcome, Usage] = {}
-        self._tags: dict[bytes, dict[str, str]] = {}
+        self._tags: dict[bytes, _Tags] = {}
 
     def may_hold_more(self, line: Any) -> bool:
         if self.twins and any(len({*pair(line)}) > 1 for pair in self.twins):
@@ -106,17 +107,22 @@ class Plan:
         session = self.session(line) if self.session else reader.context.get("session")
         return session, self.project(line) if self.project else reader.context.get("project")
 
-    def tags(self, text: bytes, reader: Reader, about: Any = None) -> dict[str, str]:
-        if (tags := self._tags.get(text)) is None:
-            tags = self.tagger.tags(text)
+    def tags(self, text: bytes, reader: Reader, about: Any = None) -> _Tags:
+        if (found := self._tags.get(text)) is None:
+            found = self.tagger.tags(text)
             if len(self._tags) < MOST_REMEMBERED:
-                self._tags[text] = tags
+                self._tags[text] = found
+        tags, places = found
         if about and self.call.source:
-            own = reader.agent_tags(self.call.source, about[0], unquoted(about[1]))
-            return tags | clean_tags(
-                tag for tag in own.items() if tag[0] in self.tagger.choice and tag[0] not in tags
+            own, choice = (
+                reader.agent_tags(self.call.source, about[0], unquoted(about[1])),
+                self.tagger.choice,
             )
-        return tags.copy()
+            more = clean_tags(
+                (t for t in own.items() if t[0] in choice and t[0] not in tags), choice.named
+            )
+            return tags | more, places | dict.fromkeys(more, "top")
+        return tags.copy(), places
 
     def _raw(self, text: bytes, outcome: Outcome) -> tuple[Node, Node]:
         """The usage object and its siblings, from the JSON of the members."""
@@ -147,7 +153,8 @@ class Plan:
         if link or about:
             first, link = request_ids(call, first, link, about and about[0])
         moment, is_a_day = moment_of(seconds(self.time(line))) if self.time else (None, False)
-        tags = self.tags(encode(self.tag_values(line)) if self.tag_values else b"", reader, about)
+        values = encode(self.tag_values(line)) if self.tag_values else b""
+        tags, places = self.tags(values, reader, about)
         usage, siblings = self._raw(text, outcome)
         stated, is_charge = None, False
         if self.cost or outcome.states_cost:
@@ -156,5 +163,5 @@ class Plan:
             fresh, read, write, visible, reasoning, details, like.dialect, like.provider,
             like.model, first, moment, is_a_day, like.service_tier, like.region, tags, (), usage,
             siblings, like.beside, like.summed, {}, None, [*call.problems], like.served_model,
-            link, like.source, stated, is_charge,
+            link, like.source, stated, is_charge, places,
         )  # fmt: skip

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from normalizer.calls.call import Call
 from normalizer.calls.declared import declared_tags
-from normalizer.calls.tags import TagChoice, clean_tags, tags_of
+from normalizer.calls.tags import TagChoice, Tagged, clean_tags, places_of, tags_of
 from normalizer.formats.paths import KeyPath, Node, at
 from normalizer.formats.wrappers import TAG_HOLDERS, fold
+from normalizer.record import TagPlace
 
 _decode = msgspec.json.Decoder().decode
 
@@ -20,7 +21,7 @@ _decode = msgspec.json.Decoder().decode
 class Tagger:
     def __init__(self, call: Call, paths: list[KeyPath], choice: TagChoice) -> None:
         self.call, self.paths, self.choice = call, paths, choice
-        self._names: dict[tuple[Any, ...], dict[str, int]] = {}
+        self._names: dict[tuple[Any, ...], Tagged] = {}
 
     def pruned(self, text: bytes) -> bytes:
         """The same values, without keys that no chosen tag is named after. They may be data."""
@@ -28,7 +29,7 @@ class Tagger:
             return text
         return msgspec.json.encode(_pruner(self.choice.names, len(self.paths))(text))
 
-    def tags(self, text: bytes) -> dict[str, str]:
+    def tags(self, text: bytes) -> tuple[dict[str, str], dict[str, TagPlace]]:
         """`text` is the JSON of what lies at the paths."""
         values: list[Any] = []
         layout = []
@@ -40,7 +41,9 @@ class Tagger:
             names = self._names_for(key)
             if len(self._names) < 1_000:
                 self._names[key] = names
-        return clean_tags([(name, values[n] if type(n) is int else n) for name, n in names.items()])
+        pairs = [(name, values[n] if type(n) is int else n) for name, (n, _) in names.items()]
+        tags = clean_tags(pairs, self.choice.named)
+        return tags, places_of(names, tags)
 
     def _layout(self, value: Any, values: list[Any], key: Any) -> Any:
         """Its keys, with each plain value moved to `values`, and its place there left behind."""
@@ -56,7 +59,7 @@ class Tagger:
         values.append(value)
         return len(values) - 1
 
-    def _names_for(self, layout: tuple[Any, ...]) -> dict[str, Any]:
+    def _names_for(self, layout: tuple[Any, ...]) -> Tagged:
         def value_of(part: Any) -> Any:
             if isinstance(part, tuple):
                 return {name: value_of(inner) for name, inner in part}

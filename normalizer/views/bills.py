@@ -22,6 +22,7 @@ from normalizer.money.reconcile.verdict import show
 from normalizer.reading.spellings import read_amount
 from normalizer.views.charts import waterfall
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
+from normalizer.views.focus import Chargeback, focus_rows
 from normalizer.views.notices import is_sound, key_cells, log_notices, scope
 from normalizer.views.saved import About, Inputs, keyed, stamped
 
@@ -259,4 +260,10 @@ def allocate_result(
 
     result = Result(document, data, lambda: rows(policy=found.policy), is_sound(totals), alerts)
     days = days_of(totals.cells, period)
+    unit = {"requests": "Requests", "tokens": "Tokens", "cost": "Units"}[basis]
+    charges = [
+        Chargeback(dict(zip(by, row.keys, strict=True)), row.amount, row.weight, unit)
+        for row in found.rows
+    ]
+    result.focus = lambda: focus_rows(charges, days, period, found.currency)
     return stamped(result, About(headline, total, days, period, currency, inputs))

@@ -81,3 +81,4 @@ class Result(Struct):
     sound: bool
     alerts: list[Notice] = []  # what a reader of the bare sheet must still be told
     is_priced: bool = True  # no usage is left without a cost
+    focus: Callable[[], Iterable[dict[str, SheetValue]]] | None = None  # if it is a chargeback

@@ -10,19 +10,19 @@ from normalizer.findings import counted, spell
 from normalizer.ledger.totals import Totals
 from normalizer.money.amounts import format_money, listed, signed
 from normalizer.money.layers import Rates
-from normalizer.money.period import Period, days_of
+from normalizer.money.period import OTHERS, Period, days_of
 from normalizer.money.rates import EXACT
 from normalizer.money.report import Group, Report, report
 from normalizer.money.stated import check_stated
 from normalizer.money.what_ifs import what_ifs
 from normalizer.views.charts import over_time
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
+from normalizer.views.focus import Chargeback, focus_rows
 from normalizer.views.notices import accounting, is_sound, key_cells, log_notices, scope
 from normalizer.views.saved import About, Inputs, keyed, stamped
 from normalizer.views.stated import stated_findings
 
 _FIELDS = ("requests", *BUCKETS, "cost", "unpriced_requests")
-OTHERS = "(others)"
 SORTS = ("name", "cost", "tokens", "requests")
 
 
@@ -83,6 +83,16 @@ def report_result(
     result = Result(document, data, sheet, is_sound(totals), alerts, found.total.complete)
     sums = {"requests": found.total.requests, "cost": found.total.cost}
     days = days_of(totals.cells, period)
+    charges = (
+        Chargeback(
+            dict(zip(by, row.keys, strict=True)),
+            row.cost if row.complete else None,
+            row.counts.total,
+            "Tokens",
+        )
+        for row in found.rows + others
+    )
+    result.focus = lambda: focus_rows(charges, days, period, found.currency)
     return stamped(
         result, About(_headline(found, rates), sums, days, period, found.currency, inputs)
     )

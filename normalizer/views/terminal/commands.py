@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import click
-from msgspec import to_builtins
 
 from normalizer import jobs
 from normalizer.counting.placing import Choice, Position
 from normalizer.errors import InputError
 from normalizer.ledger.runners import WorkerError, collect_garbage_seldom
 from normalizer.money.allocate import Basis
-from normalizer.money.period import read_day, read_zone
+from normalizer.money.period import read_day, read_keys, read_zone
 from normalizer.money.rate_files import HOW_TO_GET, default_sources
 from normalizer.views.document import Notice, Notices
-from normalizer.views.notices import accounting, is_sound, log_notices
+from normalizer.views.notices import is_sound, log_notices
 from normalizer.views.report import SORTS, Layout
 from normalizer.views.terminal.check_adapter import check_adapter
 from normalizer.views.terminal.inputs import (
@@ -36,12 +35,12 @@ from normalizer.views.terminal.output import (
     abandon_standard_output,
     as_text,
     deliver,
+    replacing,
     tell,
     write,
 )
 from normalizer.views.text import (
     csv_lines,
-    json_line,
     printable,
     to_json,
     to_markdown,
@@ -124,24 +123,36 @@ def explain(
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonl", "json", "csv"]),
-    help="Default: jsonl, for which json is another name.",
+    type=click.Choice(["jsonl", "json", "csv", "parquet"]),
+    help="Default: by the output file's ending, else jsonl, for which json is another name.",
 )
+@click.option("--flat", is_flag=True, help="No nested values, and a column for each tag.")
+@click.option("--tags", metavar="NAMES", multiple=True, help="Keep these, whatever they hold.")
+@rates_option
 @output_option
-def records(form: str | None, output: Path | None, **options: Any) -> int:
-    """Write each request once, as a normalized record with no money."""
-    from normalizer.stored import to_stored
+def records(
+    form: str | None, flat: bool, tags: tuple[str, ...], output: Path | None, **options: Any
+) -> int:
+    """Write each request once, as a normalized record. Rates add a column of costs."""
+    from normalizer.views.records import Export
 
+    form = form or (output.suffix.lower()[1:] if output else "")
+    if form == "parquet" and not output:
+        raise click.UsageError("Parquet needs a file: give -o FILE.")
+    named, given = frozenset(read_keys(tags)), rates_in(options) if options["rates"] else None
+    paths, notes = paths_in(options)
     with (
-        open_files(paths_in(options)[0], output) as files,
-        jobs.records(files, needs_some=True) as (found, totals),
+        open_files(paths, output, [*map(Path, options["rates"])]) as files,
+        jobs.records(files, named) as found,
     ):
-        stored = map(to_stored, found)
-        as_csv = form == "csv" or (not form and output and output.suffix.lower() == ".csv")
-        lines = (f"{json_line(record)}\n" for record in stored)
-        write(csv_lines(map(to_builtins, stored)) if as_csv else lines, output)
-    tell([Notice("note", accounting(totals)), *log_notices(totals)])
-    return not is_sound(totals)
+        export = Export(found, named, given)
+        if form == "parquet" and output:
+            with replacing(output) as file:
+                export.write_parquet(file)
+        else:
+            write(export.lines(form, flat=flat), output)
+    tell([*notes, *export.notices()])
+    return not is_sound(found.totals)
 
 
 @commands.command()

@@ -20,7 +20,7 @@ from normalizer.labels import likely_labels
 from normalizer.ledger.log import TASK_BYTES, Log
 from normalizer.ledger.runners import cores, local_runner
 from normalizer.money.layers import Rates
-from normalizer.money.period import KEYS, Period, read_day, read_zone
+from normalizer.money.period import KEYS, Period, read_day, read_keys, read_zone
 from normalizer.money.rate_files import PACKAGE, SETTING, default_sources, load_rates, read_pairs
 from normalizer.money.where import read_conditions
 from normalizer.reading.files import Span
@@ -33,9 +33,7 @@ _FORMATS = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
 
 
 def _keys(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
-    keys = (key.strip() for text in texts for key in text.split(","))
-    named = [key.lower() if key.lower() in KEYS else key for key in keys if key]
-    return list(dict.fromkeys(named))
+    return read_keys(texts)
 
 
 def day_option(*names: str, **settings: Any) -> Callable[[Command], Command]:
@@ -111,7 +109,7 @@ log_options = _options(
     click.option(
         "--format",
         "form",
-        type=click.Choice(["table", "json", "csv", "html"]),
+        type=click.Choice(["table", "json", "csv", "html", "focus"]),
         help="Default: by the output file's ending, else table.",
     ),
     output_option,
@@ -171,9 +169,11 @@ def open_job(
         else:
             workers = options.get("jobs") or min(cores(), size // TASK_BYTES)
             runner = stack.enter_context(local_runner(workers))
-        tags = asked.keys or (likely_labels(groups[0]) if with_labels else ())
+        labels = likely_labels(groups[0]) if with_labels and not asked.keys else []
         with progress(size) as advance:
-            logs = [jobs.read_log(files, tags, runner, advance) for files in groups]
+            logs = [
+                jobs.read_log(files, asked.keys, runner, advance, labels=labels) for files in groups
+            ]
         yield Job(logs, jobs.settled(asked, logs, groups[0]), delivery)
 
 

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 from msgspec import Struct
 
+from normalizer.errors import InputError
 from normalizer.views.document import Document, Notice, Notices, Result
 from normalizer.views.notices import in_brief
 from normalizer.views.text import csv_lines, json_parts, notice_lines, text_lines
@@ -41,24 +43,30 @@ def abandon_standard_output() -> None:
 
 
 def write(texts: Iterable[str], output: Path | None) -> None:
-    """A file appears whole or not at all, and an older one stays until then."""
-    if output is None:
-        try:
-            sys.stdout.writelines(texts)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            abandon_standard_output()
-            sys.exit(141)  # as a shell reports it
+    if output:
+        with replacing(output) as file:
+            file.writelines(text.encode(errors="backslashreplace") for text in texts)
         return
+    try:
+        sys.stdout.writelines(texts)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        abandon_standard_output()
+        sys.exit(141)  # as a shell reports it
+
+
+@contextmanager
+def replacing(output: Path) -> Iterator[BinaryIO]:
+    """A file appears whole or not at all, and an older one stays until then."""
     target = output.resolve()
     if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
-        with target.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(texts)
+        with target.open("wb") as file:
+            yield file
         return
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(texts)
+        with draft.open("wb") as file:
+            yield file
         draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(output)) from None
@@ -97,7 +105,10 @@ def deliver(result: Result, how: Delivery) -> int:
 
         write([standalone(result.document())], output)
     else:
-        write(csv_lines(result.sheet()) if how.form == "csv" else json_parts(result.data()), output)
+        rows = result.focus if how.form == "focus" else result.sheet
+        if rows is None:
+            raise InputError("Only `report` and `allocate` can be saved as FOCUS.")
+        write(json_parts(result.data()) if how.form == "json" else csv_lines(rows()), output)
         tell(alerts)
     if how.strict and not result.is_priced:
         tell([Notice("error", "Some usage is unpriced, and --strict is set.")])

@@ -1,0 +1,85 @@
+"""Rows from a database cursor, a dataframe or any iterable, as a log file for a while."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from normalizer.errors import InputError
+from normalizer.reading.objects import to_plain
+from normalizer.reading.sheets import column_name
+from normalizer.record import Usage
+from normalizer.stored import to_stored
+
+
+@contextmanager
+def as_paths(sources: Iterable[Any]) -> Iterator[dict[str, str]]:
+    """The path of each source, with what to call it."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths: dict[str, str] = {}
+        for number, source in enumerate(sources, 1):
+            if isinstance(source, (str, os.PathLike)):
+                paths[os.fspath(source)] = os.fspath(source)
+                continue
+            with (path := Path(folder, f"{number}.jsonl")).open("wb") as file:
+                file.writelines(_encode(row) + b"\n" for row in _rows(source))
+            paths[str(path)] = f"rows {number}"
+        yield paths
+
+
+def _rows(source: Any) -> Iterator[Any]:
+    rows: Iterable[Any]
+    if hasattr(type(source), "itertuples"):  # pandas
+        named = source.reset_index() if any(source.index.names) else source
+        columns, rows = named.columns, named.itertuples(index=False)
+    elif hasattr(source, "iter_rows"):  # Polars
+        columns, rows = source.columns, source.iter_rows()
+    elif hasattr(source, "to_batches"):  # Arrow
+        columns = source.column_names
+        rows = (row for batch in source.to_batches(10_000) for row in batch.to_pylist())
+    elif hasattr(source, "fetchmany"):
+        stated = source.keys() if hasattr(source, "cursor") and hasattr(source, "keys") else None
+        columns = stated or [column[0] for column in source.description or ()]
+        rows = (row for batch in iter(lambda: [*source.fetchmany(2_000)], []) for row in batch)
+    elif isinstance(source, Iterable) and not isinstance(source, (Mapping, bytes)):
+        yield from (_stored(row) if isinstance(row, Usage) else row for row in source)
+        return
+    else:
+        raise InputError(
+            f"A {type(source).__name__} is no path, cursor, dataframe or list of rows."
+        )
+    # Some databases give their columns' names in capitals.
+    keys = [column_name(c) if str(c).isupper() or " " in str(c) else str(c) for c in columns]
+    for row in rows:
+        cells = row.values() if isinstance(row, Mapping) else row
+        yield dict(zip(keys, map(_cell, cells), strict=True))
+
+
+def _stored(usage: Usage) -> Any:
+    return to_stored(usage, None, usage.tags)
+
+
+def _cell(value: Any) -> Any:
+    """A column of counts with a gap in it comes as floats, and a sum as a Decimal."""
+    if isinstance(value, (float, Decimal)) and float(value).is_integer():
+        return int(value) if -(2**63) < value < 2**63 else value
+    if isinstance(value, Decimal) and value.is_nan():
+        return None
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def _plain(value: Any) -> Any:
+    if type(value).__name__ in ("NaTType", "NAType"):
+        return None
+    for method in ("isoformat", "tolist"):  # pandas' times, and NumPy's numbers and arrays
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return plain if isinstance(plain := to_plain(value), (dict, list)) else str(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=_plain).encode
