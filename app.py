@@ -20,7 +20,7 @@ def handle(message: str) -> str:
     except InputError as error:
         reply = Reply(say=str(error))
     except ModuleNotFoundError as error:
-        if error.name not in ("dateutil", "charset_normalizer", "tzdata"):
+        if error.name not in ("dateutil", "chardet", "tzdata"):
             raise
         reply = Reply(needs_extras=True)  # for a paste whose date is in words, say
     return json.dumps(msgspec.to_builtins(reply))

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from normalizer.ledger.totals import Flag
 
 # Warnings that are about tokens in no record, so that no record can carry them.
-_ABOUT_THE_LOG = ("skipped-file", "unknown-line", "calls-missing", "no-usage-sent", "not-a-total")
+_ABOUT_THE_LOG = (
+    *("skipped-file", "unknown-line", "calls-missing", "no-usage-sent"),
+    *("not-a-total", "maybe-a-summary", "maybe-cut", "ambiguous-count"),
+)
 
 
 def normalize(
@@ -109,15 +112,17 @@ def explain_number(text: Any, shown: int) -> list[Explanation]:
     return explanations(count_parsed(_parsed(text), None, Choice()), shown)
 
 
-def read(*paths: Any) -> Iterator[Usage]:
+def read(*paths: Any, log_zone: str | None = None) -> Iterator[Usage]:
     """Each request once, at its final value: from files, folders, cursors, dataframes or rows.
 
+    `log_zone` is that of times without an offset.
     Lines that cannot be read are reported through `warnings`, with their places.
     """
     from normalizer import jobs
     from normalizer.ledger.records import records_of
+    from normalizer.money.period import read_log_zone
 
-    with jobs.files_of(paths) as files, records_of(files) as records:
+    with jobs.files_of(paths, read_log_zone(log_zone)) as files, records_of(files) as records:
         warn_of(records.totals.flags)
         yield from records.each
 

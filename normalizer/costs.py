@@ -15,7 +15,7 @@ from normalizer.ledger.runners import Runner
 from normalizer.ledger.totals import Cell
 from normalizer.money import pricing
 from normalizer.money.layers import Rates
-from normalizer.money.period import Period, read_day, read_keys, read_zone
+from normalizer.money.period import Period, read_day, read_keys, read_log_zone, read_zone
 from normalizer.money.pricing import Unpriced
 from normalizer.money.rate_files import RateSource, default_sources, load_rates
 from normalizer.money.where import read_conditions
@@ -76,6 +76,7 @@ def report(
     until: date | str | None = None,
     date: date | str | None = None,
     zone: str = "UTC",
+    log_zone: str | None = None,
     where: Mapping[str, str] | Iterable[str] = (),
     sort: str | None = None,
     top: int | None = None,
@@ -94,7 +95,7 @@ def report(
     asked = jobs.Options(
         read_keys([by] if isinstance(by, str) else by), rates, period, (), conditions
     )
-    with jobs.files_of(paths) as files:
+    with jobs.files_of(paths, read_log_zone(log_zone)) as files:
         log = jobs.read_log(files, asked.keys, Runner())
         options = jobs.settled(asked, [log], files)
     data = jobs.report(log, options, Layout(sort or "", top)).data()

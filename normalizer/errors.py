@@ -5,6 +5,10 @@ class InputError(ValueError):
     """The input cannot be used. The message names the cause and, where there is one, the place."""
 
 
+class NotALogError(InputError):
+    """The file is of some other kind."""
+
+
 class ContradictionError(InputError):
     """The counts contradict each other, and the caller asked for `strict=True`."""
 

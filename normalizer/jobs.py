@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, date
+from datetime import UTC, date, tzinfo
 from typing import Any
 
 from msgspec import Struct
@@ -47,19 +47,23 @@ class Options(Struct, frozen=True):
         return list(dict.fromkeys([*self.by, *(condition.key for condition in self.where)]))
 
 
-def log_files(paths: Iterable[str | os.PathLike[str]]) -> list[Span]:
-    files = find_files(paths)
-    kept = are_logs([file.path for file in files])
+def log_files(
+    paths: Iterable[str | os.PathLike[str]], log_zone: tzinfo | None = None
+) -> list[Span]:
+    """`log_zone` is that of the times that have no offset."""
+    files = [replace(file, zone=log_zone) for file in find_files(paths)]
+    kept = are_logs([file.path + file.inner for file in files])
     return [file for file, is_log in zip(files, kept, strict=True) if is_log or file.named]
 
 
 @contextmanager
-def files_of(sources: Sequence[Any]) -> Iterator[list[Span]]:
+def files_of(sources: Sequence[Any], log_zone: tzinfo | None = None) -> Iterator[list[Span]]:
     """Of paths, and of rows in a cursor, a dataframe or a list."""
     from normalizer.reading.rows import as_paths
 
     with as_paths(sources) as names:
-        yield [replace(file, name=names.get(file.name, file.name)) for file in log_files(names)]
+        files = log_files(names, log_zone)
+        yield [replace(file, name=names.get(file.name, file.name)) for file in files]
 
 
 def read_log(
@@ -111,11 +115,12 @@ def totals_of(
     totals = _with_requests(log.totals(fineness, options.keys, split=split or bool(options.where)))
     if options.where:
         totals = _only(totals, list(options.where), options.period)
-    local = [cell for cell in totals.cells if cell.kind.local_time]
-    if local and options.period.zone is not UTC:
+    period, as_written = options.period, Period().day
+    local = [cell for cell in totals.cells if cell.kind.local_time and period.zone is not UTC]
+    if local := [cell for cell in local if period.day(cell) != as_written(cell)]:
         message = (
-            f"The time has no offset, and is taken as UTC. If it is already in "
-            f"{options.period.zone}, leave the zone out."
+            f"The time has no offset. It is taken as UTC, and so falls on another day in "
+            f"{period.zone} than is written. Say which zone the log is in, with --log-zone."
         )
         tokens = sum(share.counts.total for cell in local for share in cell.shares)
         requests = sum(cell.requests for cell in local)

@@ -3,6 +3,7 @@
 const WASM = "pyodide.asm.wasm";
 const LIBRARY = "library.pack";
 const EXTRAS = "extras.pack";
+const WORKBOOKS = "workbooks.pack";
 const LIBRARY_FOLDER = "/lib/python3.14";
 const EMPTY_ZIP = Uint8Array.of(0x50, 0x4b, 5, 6, ...new Uint8Array(18));
 const EIO = 29;
@@ -11,7 +12,7 @@ const READ_AHEAD = 16 << 20;
 const address = (name) => new URL(name, import.meta.url).href;
 const fetchFromHost = fetch;
 
-let pyodide, handle, extrasLoaded;
+let pyodide, handle, extrasLoaded, workbooksLoaded;
 let mounts = 0;
 let lastRead = {};
 let queue = boot().catch((error) => fail(`Python could not start: ${error.message}`));
@@ -41,6 +42,10 @@ async function answer({ id, message, files, extras }) {
     postMessage({ id, reply: JSON.parse(handle(JSON.stringify(message))) });
   } catch (error) {
     if (error.name !== "PythonError") throw error;
+    if (!workbooksLoaded && error.message.includes("No module named 'openpyxl'")) {
+      await (workbooksLoaded = loadPack(downloader("Loading the workbook reader", [WORKBOOKS])(WORKBOOKS)));
+      return answer({ id, message });
+    }
     console.error(error.message);
     postMessage({ id, error: pyodide.pyimport("sys").last_exc.toString() || error.type });
   }
@@ -86,12 +91,16 @@ async function boot() {
 async function loadExtras() {
   const download = downloader("Loading the file readers", [EXTRAS, ...BUILD.wheels]);
   const wheels = BUILD.wheels.map((name) => download(name).then(bytesOf));
-  unpack(pyodide.FS, await download(EXTRAS).then(inflate));
-  pyodide.pyimport("importlib").invalidate_caches();
+  await loadPack(download(EXTRAS));
   const paths = BUILD.wheels.map((name) => `/tmp/${name}`);
   for (const [index, path] of paths.entries()) pyodide.FS.writeFile(path, await wheels[index]);
   const requirements = pyodide.toPy(paths.map((path) => `emfs:${path}`));
   await pyodide.pyimport("micropip").install.callKwargs(requirements, { deps: false });
+}
+
+async function loadPack(response) {
+  unpack(pyodide.FS, await response.then(inflate));
+  pyodide.pyimport("importlib").invalidate_caches();
 }
 
 /** A function that downloads one of `names`, and reports progress through all of them. */

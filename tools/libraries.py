@@ -8,11 +8,12 @@ from tools.bytecode import compiled
 UNUSED = """
     __hello__ __phello__ _pydatetime _pyio _pyrepl antigravity argparse bdb cProfile cmd code
     compileall configparser ctypes dbm doctest email/mime filecmp fileinput ftplib getopt getpass
-    http imaplib mailbox mimetypes modulefinder multiprocessing netrc optparse pdb pickletools
+    http imaplib mailbox modulefinder multiprocessing netrc optparse pdb pickletools
     plistlib poplib profile pstats pty py_compile pyclbr pydoc rlcompleter runpy sched shelve
     smtplib socketserver symtable tabnanny this timeit tomllib trace tracemalloc tty
-    unittest urllib/request urllib/robotparser wave webbrowser wsgiref xml xmlrpc zipapp
+    unittest urllib/request urllib/robotparser wave webbrowser wsgiref xmlrpc zipapp
 """
+FOR_WORKBOOKS = ("mimetypes.py", "xml/")
 # Of these packages, only the modules that start like this load at once; the rest are extras.
 PARTLY_AT_START = {
     "email": ("__init__",),
@@ -23,16 +24,21 @@ PARTLY_AT_START = {
 SITE_CUSTOMIZE = {"sitecustomize.py": b"import gc; gc.disable()"}
 
 
-def library_and_extras(at_start: list[Files], later: list[Files]) -> tuple[Files, Files]:
-    """What loads at the start, and what loads when it is first needed."""
+def libraries(
+    at_start: list[Files], later: list[Files], for_workbooks: list[Files]
+) -> dict[str, Files]:
+    """What loads at the start, with the first log, and with the first workbook."""
     unused = tuple(module + end for module in UNUSED.split() for end in (".py", "/"))
     standard = read_zip(PYODIDE / "python_stdlib.zip")
     files = {name: data for name, data in standard.items() if not name.startswith(unused)}
     rare = {name: files.pop(name) for name in list(files) if _can_wait(name)}
-    return (
-        compiled(files | SITE_CUSTOMIZE | _site_packages(at_start), docstrings=False),
-        compiled(rare | _site_packages(later), docstrings=False),
-    )
+    xml = {name: files.pop(name) for name in list(files) if name.startswith(FOR_WORKBOOKS)}
+    packs = {
+        "library": files | SITE_CUSTOMIZE | _site_packages(at_start),
+        "extras": rare | _site_packages(later),
+        "workbooks": xml | _site_packages(for_workbooks),
+    }
+    return {name: compiled(pack, docstrings=False) for name, pack in packs.items()}
 
 
 def _can_wait(name: str) -> bool:

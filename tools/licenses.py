@@ -7,7 +7,7 @@ from tools import Files, SetupError
 
 # Pyodide's npm package holds no licence texts, so those for the runtime are kept here.
 RUNTIME = Path(__file__).with_name("runtime_licenses")
-LICENSE_FILE = re.compile(r"/(LICENSE|COPYING|NOTICE)[^/]*$")
+LICENSE_FILE = re.compile(r"/(LICEN[CS]E|COPYING|NOTICE)[^/]*$")
 
 
 def licenses(distributions: list[Files]) -> str:

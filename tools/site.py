@@ -14,13 +14,15 @@ from normalizer.views.page.first_page import first_page
 from tools import PYODIDE, ROOT, Files
 from tools.archives import packed, read_folder, write_folder
 from tools.distributions import LOCK_INFO, downloaded, installed
-from tools.libraries import library_and_extras
+from tools.libraries import libraries
 from tools.licenses import licenses
 from tools.wheels import package_wheel, repacked
 
 AT_START = ("jinja2", "markupsafe")
 # Only logs and statements need these. micropip installs them on first use.
-EXTRAS = ("charset-normalizer", "python-dateutil")
+EXTRAS = ("chardet", "python-dateutil")
+# Only workbooks need these. The worker loads them when Python misses one.
+FOR_WORKBOOKS = ("openpyxl", "et-xmlfile")
 # Pinned here, not in requirements/: it does not install on every Python that can run the build.
 MICROPIP_VERSION = "0.11.1"
 
@@ -39,16 +41,18 @@ def assets() -> Files:
     _, micropip = downloaded("micropip", MICROPIP_VERSION)
     _, msgspec = downloaded("msgspec", version("msgspec"))
     at_start, later = [msgspec, *map(installed, AT_START)], [micropip, installed("tzdata")]
-    library, extras = library_and_extras(at_start, later)
+    for_workbooks = [*map(installed, FOR_WORKBOOKS)]
+    packs = libraries(at_start, later, for_workbooks)
     wheels = {f"{n.replace('-', '_')}-{version(n)}-py3-none-any.whl": installed(n) for n in EXTRAS}
     package = package_wheel()
     files = read_folder(STATIC) | package | {name: repacked(one) for name, one in wheels.items()}
     del files[SERVICE_WORKER]
     files["results.css"] = render("results.css").encode()
     files |= {name: (PYODIDE / source).read_bytes() for name, source in RUNTIME_FILES.items()}
-    files |= {"library.pack": packed(library), "extras.pack": packed(extras)}
+    files |= {f"{name}.pack": packed(pack) for name, pack in packs.items()}
     # The signature makes browsers read it as UTF-8 whatever the host says.
-    files["licenses.txt"] = licenses([*at_start, *later, *wheels.values()]).encode("utf-8-sig")
+    bundled = [*at_start, *later, *for_workbooks, *wheels.values()]
+    files["licenses.txt"] = licenses(bundled).encode("utf-8-sig")
     files["worker.js"] = _configured(
         "worker.js",
         lock={"info": LOCK_INFO, "packages": {}},

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 _EARLIEST, _LATEST = 946_684_800, 4_102_444_800  # the years 2000 and 2100
@@ -15,6 +15,9 @@ _from_iso = datetime.fromisoformat
 
 class Local(float):
     """A time that was given without an offset."""
+
+    def in_zone(self, zone: tzinfo) -> float:
+        return datetime.fromtimestamp(self, UTC).replace(tzinfo=zone).timestamp()
 
 
 def seconds(time: Any) -> float:

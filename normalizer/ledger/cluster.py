@@ -7,6 +7,8 @@ from typing import Any
 from normalizer.errors import InputError
 from normalizer.ledger.runners import Runner, WorkerError
 
+PATIENCE = 30  # seconds, for a worker that is being restarted
+
 
 class _Cluster(Runner):
     def __init__(self, client: Any) -> None:
@@ -24,7 +26,20 @@ class _Cluster(Runner):
         return self.start(select, finished, *arguments)
 
     def fetch(self, finished: Any) -> Any:
-        return finished.result()
+        wait = 1
+        while True:
+            try:
+                return finished.result(wait)
+            except TimeoutError:
+                if finished.status == "error":
+                    raise
+            wait = 2 * wait if finished.done() else 1  # a large value takes a while to arrive
+            try:
+                self.client.wait_for_workers(1, PATIENCE)
+            except TimeoutError:
+                raise WorkerError(
+                    f"The cluster has had no worker for {PATIENCE} seconds, so there is no total."
+                ) from None
 
 
 @contextmanager

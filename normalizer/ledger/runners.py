@@ -2,9 +2,8 @@
 
 import gc
 import os
-import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 
@@ -33,14 +32,6 @@ class Runner:
         return finished
 
 
-class _Processes(Runner):
-    def __init__(self, pool: Any, workers: int) -> None:
-        self.pool, self.workers = pool, workers
-
-    def start(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        return self.pool.submit(work, *arguments).result
-
-
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -50,26 +41,11 @@ def local_runner(workers: int) -> Iterator[Runner]:
     if workers < 2:
         yield Runner()
         return
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from normalizer.ledger.processes import Processes
 
-    pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
-    try:
-        yield _Processes(pool, workers)
-    except BrokenProcessPool:
-        raise WorkerError(
-            "A worker process died, perhaps for lack of memory, so there is no total. "
-            "Try again with --jobs 1."
-        ) from None
-    finally:
-        for worker in multiprocessing.active_children():
-            worker.terminate()
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    collect_garbage_seldom()
+    with closing(Processes(workers)) as runner:
+        runner.open()
+        yield runner
 
 
 def collect_garbage_seldom() -> None:

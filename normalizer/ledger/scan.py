@@ -16,7 +16,8 @@ from normalizer.calls.facts import record_of
 from normalizer.calls.reader import OPENING, Reader
 from normalizer.calls.tables import read_table
 from normalizer.calls.tags import TagChoice
-from normalizer.errors import InputError
+from normalizer.calls.times import Local
+from normalizer.errors import InputError, NotALogError
 from normalizer.findings import Level
 from normalizer.formats.sources.registry import owner_of
 from normalizer.formats.sources.source import Source
@@ -29,7 +30,7 @@ from normalizer.merging.summaries import Summaries
 from normalizer.plans.follower import Sink
 from normalizer.plans.plan import Plan, encode
 from normalizer.plans.planner import MISSES, Planner
-from normalizer.reading.batches import Batch, NotALogError, peeked, read_batches
+from normalizer.reading.batches import Batch, MaybeALogError, peeked, read_batches
 from normalizer.reading.files import Chunks, Span
 from normalizer.reading.lines import values_in
 from normalizer.record import Usage
@@ -112,7 +113,8 @@ class Scanner:
                 if span.named:
                     self._unreadable(1, str(error))
                 else:
-                    level: Level = "warning" if span.expected else "note"
+                    is_likely = span.expected or isinstance(error, MaybeALogError)
+                    level: Level = "warning" if is_likely else "note"
                     self._flag(f"skipped-file {error}", level, f"Left out as not a log. {error}", 1)
             except InputError as error:
                 self._unreadable(line + 1, str(error))
@@ -120,6 +122,7 @@ class Scanner:
             self.summary.lines.not_usage -= len(unfinished)
             self.summary.parents |= self._reader.parents
             done += span.size
+            self._span = replace(span, member=None)  # or the plans would keep it unpacked
         self.summary.has_families = any(self._shelves.packed()[FAMILY:ID])
         vars(_learnt).clear()
         vars(_learnt)[repr(self.tags)] = self._planners
@@ -135,7 +138,7 @@ class Scanner:
         if owner and owner.schema:
             batches, owner = map(partial(_unpacked, owner), batches), None
         self._reader = self._sink.reader = Reader(owner, span.name)
-        self._sink.file = span.number
+        self._sink.file, self._sink.zone = span.number, span.zone
         self._summaries.is_watching = not (span.start or owner)
         if owner not in self._planners:
             self._planners[owner] = Planner(owner, self.tags)
@@ -205,6 +208,8 @@ class Scanner:
         # The digest of a line with many calls is worked out once, not for each.
         digest = digest_of(text) if calls else 0
         for call in calls:
+            if self._span.zone and isinstance(call.time, Local):
+                call.time = call.time.in_zone(self._span.zone)
             try:
                 if call.fault:
                     raise InputError(call.fault)

@@ -142,6 +142,10 @@ def read_zone(name: str) -> dt.tzinfo:
     raise InputError(f"{name!r} is not a time zone. Give one such as Europe/Berlin or +05:30.")
 
 
+def read_log_zone(name: str | None) -> dt.tzinfo | None:
+    return read_zone(name) if name else None
+
+
 def _local_zone() -> dt.tzinfo:
     from dateutil.tz import tzlocal
 
@@ -150,6 +154,9 @@ def _local_zone() -> dt.tzinfo:
 
         def __str__(self) -> str:
             return f"local time ({'/'.join(dict.fromkeys(time.tzname))})"
+
+        def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
+            return _local_zone, ()  # for the processes that read a log
 
     return Local()
 

@@ -11,7 +11,7 @@ from normalizer.formats.price_lists.files import installed_genai_prices, read_pr
 from normalizer.formats.providers import PROVIDERS, provider_named
 from normalizer.money.layers import Layer, Rates
 from normalizer.money.rate_sheet import read_rate_sheet
-from normalizer.reading.sheets import decode
+from normalizer.reading.documents import read_one
 
 LARGEST_FILE = 64 * 2**20
 PACKAGE = "genai-prices"
@@ -90,9 +90,9 @@ def read_layer(data: bytes | str, name: str) -> Layer:
     """A rate table, or the price file of LiteLLM, genai-prices or models.dev."""
     if len(data) > LARGEST_FILE:
         raise InputError(f"{name} is over {LARGEST_FILE >> 20} MB, too large for a rate table.")
-    try:
-        text = data if isinstance(data, str) else decode(data)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+    return read_one(name, data, LARGEST_FILE, _layer_in)
+
+
+def _layer_in(name: str, text: str) -> Layer:
     is_json = re.match(r'\s*(\{|\[\s*[\]\[{"\d])', text)
     return read_price_file(text, name) if is_json else read_rate_sheet(text, name)

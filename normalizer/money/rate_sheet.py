@@ -52,7 +52,7 @@ def read_rate_sheet(text: str, name: str) -> Layer:
     try:
         sheet = read_sheet(io.StringIO(text, newline=""), name, is_header)
     except InputError as error:
-        raise InputError(f"{error} A rate table needs model, input and output.") from None
+        raise type(error)(f"{error} A rate table needs model, input and output.") from None
     return _read_table(sheet, text)
 
 

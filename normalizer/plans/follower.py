@@ -1,6 +1,7 @@
 """A plan as one function from a decoded line to its shelf. It runs for nearly every request."""
 
 from collections.abc import Callable, Hashable
+from datetime import tzinfo
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -32,6 +33,7 @@ class Sink(Struct):
     note_tags: Callable[[dict[str, str]], object]
     reader: Reader
     file: int = 0
+    zone: tzinfo | None = None
     watch: Callable[[Entry, Plan, Any], Entry] | None = None
 
 
@@ -97,6 +99,7 @@ def _statements(plan: Plan) -> list[str]:
             ]
     lines += [
         f"time = seconds({at['time']})" if plan.time else "time = None",
+        "if sink.zone and type(time) is Local: time = time.in_zone(sink.zone)",
         "form = forms.get((outcome,) if type(time) is Local else outcome)",
         "form = form or form_for(outcome, type(time) is Local)",
         f"key = values = encode({at['tags']})" if plan.tag_values else "key = values = b''",

@@ -6,17 +6,19 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from normalizer.errors import InputError
+from normalizer.errors import InputError, NotALogError
 from normalizer.findings import Finding
-from normalizer.reading.databases import SQLITE, objects_in
-from normalizer.reading.files import CHUNK, Chunks, Span, is_array, is_json_lines
-from normalizer.reading.lines import NOT_JSON, without_prefix
+from normalizer.reading.archives import CHUNK, PARQUET, SQLITE
+from normalizer.reading.databases import objects_in
+from normalizer.reading.files import PAGE, Chunks, Span, is_array, is_json_lines, is_page
+from normalizer.reading.lines import COUNT, NOT_JSON, shows_a_log, without_prefix
 from normalizer.reading.paste import is_too_deep
 from normalizer.reading.values import TOO_DEEP
 
@@ -24,10 +26,16 @@ T = TypeVar("T")
 LONGEST_ENTRY = 256 << 20
 TOO_LONG = f"An entry is over the limit of {LONGEST_ENTRY >> 20} MB, so the rest is not read."
 _BETWEEN = re.compile(r"[\s,\[\]]*")
+_PAGING = re.compile(
+    r"object|data|items|results|records|rows|logs|meta|errors?|success|status|ok|total|count|limit"
+    r"|offset|(total|has|first|last|next|prev|previous|per)_?(count|pages?|more|id|cursor|token)"
+    r"|next|previous|cursor|links|pag(e|ing|ination)(_?size)?|result_info",
+    re.IGNORECASE,
+)
 
 
-class NotALogError(InputError):
-    """The file is of some other kind."""
+class MaybeALogError(NotALogError):
+    """It names counts of tokens, but in no form that shows it to be a log."""
 
 
 class Batch(Struct):
@@ -81,29 +89,60 @@ def peeked(
 
 
 def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
-    first, chunks = peeked(iter(source), len, CHUNK // 16)
+    first, chunks = peeked(iter(source), len, CHUNK)
     head = b"".join(first)
     span = source.span
-    if not span.whole or (is_json_lines(head) and b"\0" not in head[:64]):
+    if not span.whole:
         return line_batches(chunks)
     if head.startswith(SQLITE):
-        return _row_batches(span)
+        return _row_batches(map(msgspec.json.encode, objects_in(str(span.stored))))
+    if head.startswith(PARQUET) and b"\0" in head:
+        from normalizer.reading.parquet import rows_in
+
+        return _row_batches(rows_in(str(span.stored)))
+    if is_page(head) and (opening := _bare_opening(span, head)):
+        start = b"\n" * opening[0].count(b"\n") + head[opening.end() :]
+        rest = chain([start], islice(chunks, len(first), None))
+        return _document_batches(rest, True, opening[1].decode(errors="replace"))
+    if is_json_lines(head) and b"\0" not in head[:64]:
+        return line_batches(chunks)
     if b"\0" in head:
+        list(islice(chunks, len(first) + 1))  # a cut is the better reason, if there is one
         raise NotALogError(
-            "It is a binary file. Logs are JSON Lines, JSON, HAR, CSV or SQLite, or gzipped."
+            "It is a binary file. Logs are JSON Lines, JSON, HAR, CSV, xlsx, Parquet or SQLite, "
+            "also compressed or in a zip or tar file."
         )
     if is_array(head) or re.match(rb'\s*\{\s*"', head):
         return _document_batches(chunks, is_array(head))
-    if span.expected and (table := read_table(span, head)):
+    if table := read_table(span, head):
         return table
-    if head.strip() and not (span.expected and re.search(rb'\{\\?["\']|=\d|data:', head)):
+    is_meant = span.expected and re.search(rb'\{\\?["\']|=\d|data:', head)
+    if head.strip() and not (is_meant or shows_a_log(head)):
+        if COUNT.search(head):
+            raise MaybeALogError("It names counts of tokens. If it is a log, give it by name.")
         raise NotALogError("It holds no JSON, and no table with usage columns.")
     return map(_without_prefixes, line_batches(chunks))
 
 
-def _row_batches(span: Span) -> Iterator[Batch]:
-    rows, line = objects_in(span.path), 1
-    while texts := [msgspec.json.encode(row) for row in islice(rows, 200)]:
+def _bare_opening(span: Span, head: bytes) -> re.Match[bytes] | None:
+    """A page's start, unless the fields around its list may say something of the calls in it."""
+    opening, tail = PAGE.match(head), b""
+    assert opening
+    with suppress(InputError):
+        for chunk in Chunks(span):
+            tail = (tail + chunk)[-4_096:]
+    # A cut page has no end of its own.
+    for end in (*(tail[at.start() :] for at in re.finditer(rb"\]", tail)), b"]}"):
+        with suppress(ValueError):
+            around = msgspec.json.decode(whole := opening[1] + end)
+            is_bare = all(map(_PAGING.fullmatch, around)) and not COUNT.search(whole)
+            return opening if is_bare else None
+    return None
+
+
+def _row_batches(rows: Iterator[bytes]) -> Iterator[Batch]:
+    line = 1
+    while texts := list(islice(rows, 200)):
         yield Batch(texts, range(line, line := line + len(texts)))
 
 
@@ -132,8 +171,11 @@ def line_batches(chunks: Iterable[bytes]) -> Iterator[Batch]:
         yield Batch([last], [line])
 
 
-def _document_batches(chunks: Iterable[bytes], in_array: bool) -> Iterator[Batch]:
-    """The objects of an array, or of indented JSON one after another, without holding them all."""
+def _document_batches(chunks: Iterable[bytes], in_array: bool, page: str = "") -> Iterator[Batch]:
+    """The objects of an array, or of indented JSON one after another, without holding them all.
+
+    If the array is a page's, `page` is what came before it. The page follows, with an empty list.
+    """
     texts = codecs.iterdecode(chunks, "utf-8", "replace")
     window, line, ended = "", 1, False
     while not ended:
@@ -144,8 +186,13 @@ def _document_batches(chunks: Iterable[bytes], in_array: bool) -> Iterator[Batch
             wanted -= len(parts[-1])
         window = "".join(parts)
         del parts
-        batch, used, line = _documents_in(window, line, ended)
+        batch, used, line = _documents_in(window, line, ended, bool(page))
         window = window[used:]
+        if page and window.lstrip().startswith("]"):
+            yield batch
+            window, page, in_array = page.replace("\n", " ") + window, "", False
+            batch, used, line = _documents_in(window, line, ended, False)
+            window = window[used:]
         if ended and in_array and not batch.faults and "]" not in window:
             batch.faults.append((line, "The array never closes, so the file may be cut."))
         yield batch
@@ -153,13 +200,15 @@ def _document_batches(chunks: Iterable[bytes], in_array: bool) -> Iterator[Batch
             raise InputError(TOO_LONG)
 
 
-def _documents_in(window: str, line: int, ended: bool) -> tuple[Batch, int, int]:
+def _documents_in(window: str, line: int, ended: bool, in_page: bool) -> tuple[Batch, int, int]:
     """The whole objects in `window`, how much of it they take, and the line after them."""
     lines: list[int] = []
     batch = Batch([], lines)
     decode = json.JSONDecoder(parse_int=str).raw_decode
     done = 0
     while (start := _skip(window, done)) < len(window):
+        if in_page and window[done:start].lstrip().startswith("]"):
+            break
         first = line + window.count("\n", done, start)
         try:
             end = decode(window, start)[1]

@@ -11,13 +11,12 @@ from urllib.parse import quote
 
 from normalizer.errors import InputError
 
-SQLITE = b"SQLite format 3\0"
-_SIDECARS = ("-wal", "-shm", "-journal")
+SIDECARS = ("-wal", "-shm", "-journal")
 
 
 def is_sidecar(path: Path) -> bool:
     """Whether it is part of a database beside it, and is read with that."""
-    return path.name.endswith(_SIDECARS) and path.with_name(path.name.rpartition("-")[0]).is_file()
+    return path.name.endswith(SIDECARS) and path.with_name(path.name.rpartition("-")[0]).is_file()
 
 
 def _plain(cell: Any) -> Any:

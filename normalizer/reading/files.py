@@ -1,26 +1,28 @@
 """Log files and folders as streams of bytes, cut into spans that can be read apart."""
 
 import codecs
-import gzip
-import json
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from datetime import tzinfo
+from itertools import chain, dropwhile
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from normalizer.errors import InputError
+from normalizer.reading.archives import BLOCK, CHUNK, PARQUET, SQLITE, compression_of, expanded
 from normalizer.reading.databases import is_sidecar
+from normalizer.reading.texts import encoding_of
+from normalizer.reading.unpacking import Unpacked, unpack
 
-CHUNK = 1 << 18
-# Real logs shrink 5 to 50 times, and gzip can manage about 1,000.
-MOST_EXPANSION = 500
-_GZIP = b"\x1f\x8b"
-_LOG_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".har", ".csv", ".tsv", ".log", ".sse"})
+_LOG_SUFFIXES = frozenset(
+    [".jsonl", ".ndjson", ".json", ".har", ".csv", ".tsv", ".log", ".sse", ".xls", ".ods", ".xlsb"]
+)
+PAGE = re.compile(
+    rb'\s*(\{[^\[]{0,2000}?"(?:data|items|results|records|rows|logs)"\s*:\s*\[)(?=\s*\{)'
+)
 
 
 class Span(Struct, frozen=True):
@@ -34,10 +36,22 @@ class Span(Struct, frozen=True):
     named: bool = True  # the user gave this very file, not just its folder
     number: int = 0  # of the file, among those of its log
     part: int = 0
+    member: Unpacked | None = None  # which of the files in `path` it is, if that is an archive
+    zone: tzinfo | None = None  # of its times without an offset
+
+    @property
+    def stored(self) -> Path:
+        """Where its bytes are."""
+        return self.member.path if self.member else Path(self.path)
+
+    @property
+    def inner(self) -> str:
+        """What follows its archive's path in its own."""
+        return f"/{self.member.name}" if self.member and self.member.name else ""
 
     @property
     def expected(self) -> bool:
-        """Whether it is meant to be a log, so that failing to read it is a fault."""
+        """Whether it is meant to be a log, by its name alone."""
         return self.named or not _LOG_SUFFIXES.isdisjoint(Path(self.name.lower()).suffixes)
 
 
@@ -52,7 +66,17 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[Span]:
             span = Span(os.path.realpath(file), str(file), 0, size, named=file == path)
             if not is_sidecar(file):
                 found.setdefault(span.path, span)
-    return list(found.values())
+    return [span for file in found.values() for span in _members(file) or [file]]
+
+
+def _members(archive: Span) -> list[Span]:
+    if not (archive.size and archive.stored.is_file()):
+        return []
+    with archive.stored.open("rb") as file:
+        members = [one for one in unpack(file) or () if not is_sidecar(one.path)]
+    spans = (replace(archive, member=one, size=one.path.stat().st_size) for one in members)
+    # To name an archive is to name a folder.
+    return [replace(s, name=s.name + s.inner, named=s.named and not s.inner) for s in spans]
 
 
 def _below(path: Path, seen: set[str]) -> Iterator[Path]:
@@ -67,11 +91,11 @@ def _below(path: Path, seen: set[str]) -> Iterator[Path]:
 
 def split(span: Span, size: int) -> list[Span]:
     """A large file of plain JSON Lines, in parts of about `size` bytes. Any other stays whole."""
-    if span.size < 1.5 * size:
+    if span.size < 1.5 * size or (span.member and span.member.fault):
         return [span]
-    with Path(span.path).open("rb") as file:
+    with span.stored.open("rb") as file:
         head = file.read(CHUNK)
-        if head.startswith(_GZIP) or b"\0" in head or not is_json_lines(head):
+        if compression_of(head) or b"\0" in head or not is_json_lines(head) or is_page(head):
             return [span]
         starts = [0]
         while starts[-1] + size < span.size:
@@ -92,6 +116,13 @@ def is_array(head: bytes) -> bool:
     return bool(re.match(rb"(\xef\xbb\xbf)?\s*\[\s*[\]\[{]", head))
 
 
+def is_page(head: bytes) -> bool:
+    """Whether it starts with a long list of objects under one key, as an API's page does."""
+    return bool(PAGE.match(head.removeprefix(codecs.BOM_UTF8))) and not (
+        len(head) < CHUNK or re.match(rb"[^\n]*\}\s*\n", head)
+    )
+
+
 class Chunks:
     """A span's text as UTF-8, a chunk at a time. `position` is how much of the span is read."""
 
@@ -101,41 +132,35 @@ class Chunks:
 
     def __iter__(self) -> Iterator[bytes]:
         chunks = self._stored()
-        head = next(chunks, b"")
-        chunks = chain([head], chunks)
-        encoding = json.detect_encoding(head) if self.span.whole else "utf-8"
-        if encoding == "utf-8":
+        if not self.span.whole:
             return chunks
-        if encoding == "utf-8-sig":
-            return chain([next(chunks)[3:]], chunks)
-        return (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+        head = next(chunks, b"")
+        if head.startswith(bytes(4)):  # as rotation by truncation leaves them
+            rest = dropwhile(lambda chunk: not chunk.strip(b"\0"), chain([head], chunks))
+            head = next(rest, b"").lstrip(b"\0")
+        start = head[:BLOCK]
+        # Only the wide encodings have NULs. The others are cut into lines as they are.
+        if b"\0" in start and not start.startswith((SQLITE, PARQUET)):
+            encoding = encoding_of(start) or ""
+            if encoding.lower().startswith(("utf-16", "utf-32")):
+                texts = codecs.iterdecode(chain([head], chunks), encoding, "replace")
+                return (text.encode() for text in texts)
+        return chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
 
     def _stored(self) -> Iterator[bytes]:
         span = self.span
         try:
-            with Path(span.path).open("rb") as file:
+            with span.stored.open("rb") as file:
                 file.seek(span.start)
-                if span.whole and file.peek(2).startswith(_GZIP):
-                    expanded = 0
-                    with gzip.GzipFile(fileobj=file) as unzipped:
-                        while chunk := unzipped.read1(CHUNK):
-                            expanded += len(chunk)
-                            self.position = file.tell()
-                            _check_expansion(expanded, self.position)
-                            yield chunk
+                if span.whole and compression_of(file.peek(BLOCK)):
+                    for chunk in expanded(file):
+                        self.position = file.tell()
+                        yield chunk
                 else:
                     while chunk := file.read(min(CHUNK, span.size - self.position)):
                         self.position += len(chunk)
                         yield chunk
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise InputError("The gzip file is cut or damaged. The rest is missing.") from None
         except OSError as error:
             raise InputError(f"The file cannot be read: {error.strerror}.") from None
-
-
-def _check_expansion(expanded: int, stored: int) -> None:
-    if expanded > MOST_EXPANSION * max(stored, 4_096):
-        raise InputError(
-            f"The gzip file expands more than {MOST_EXPANSION} times, which no log does, so the "
-            "rest is not read. If it is sound, unpack it first."
-        )
+        if span.member and (fault := span.member.fault):
+            raise type(fault)(*fault.args)

@@ -13,6 +13,7 @@ from normalizer.reading.values import MAX_CHARACTERS, TOO_DEEP
 
 NOT_JSON = "The line is not whole JSON. It may be cut."
 _MENTIONS_USAGE = re.compile(rb"token|usage|eval_count|^data:", re.IGNORECASE)
+COUNT = re.compile(rb"(?:tokens?|token_?count|eval_count)\W{1,5}\d", re.IGNORECASE)
 _FRAMING = re.compile(rb"\s*(event:|id:|retry:|: [\w -]*$|data: ?\[DONE\]|# |// |```)")
 _LOGGED_AT = re.compile(
     rb"[^{\"']{0,40}?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?) ?(Z|[-+]\d\d:?\d\d)?"
@@ -33,7 +34,18 @@ def without_prefix(entry: bytes) -> bytes:
     return entry if found or _MENTIONS_USAGE.search(entry) else b"{}"
 
 
+def shows_a_log(head: bytes) -> bool:
+    """Whether lines that are not plain JSON are a logger's or a stream's, and not prose or code."""
+    lines = [line for line in head.splitlines() if line.strip()]
+    timed = (line for line in lines if _LOGGED_AT.match(line))
+    objects = sum(bool(_OBJECT.search(line)) and line.rstrip().endswith(b"}") for line in lines)
+    has_counts = any(map(COUNT.search, lines))
+    return any(map(COUNT.search, timed)) or (has_counts and 3 * objects >= len(lines))
+
+
 def values_in(entry: bytes) -> list[Any]:
+    if entry.startswith(b"\0"):  # as a crash or a rotation leaves them
+        return values_in(rest) if (rest := entry.lstrip(b"\0").strip()) else []
     try:
         with suppress(ValueError):
             if not isinstance(value := msgspec.json.decode(entry), str):

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from normalizer.calls.columns import nested, steps_of
 from normalizer.errors import InputError
 from normalizer.reading.objects import to_plain
 from normalizer.reading.sheets import column_name
@@ -27,9 +28,13 @@ def as_paths(sources: Iterable[Any]) -> Iterator[dict[str, str]]:
                 paths[os.fspath(source)] = os.fspath(source)
                 continue
             with (path := Path(folder, f"{number}.jsonl")).open("wb") as file:
-                file.writelines(_encode(row) + b"\n" for row in _rows(source))
+                file.writelines(row + b"\n" for row in as_json(source))
             paths[str(path)] = f"rows {number}"
         yield paths
+
+
+def as_json(source: Any) -> Iterator[bytes]:
+    return map(_encode, _rows(source))
 
 
 def _rows(source: Any) -> Iterator[Any]:
@@ -41,7 +46,8 @@ def _rows(source: Any) -> Iterator[Any]:
         columns, rows = source.columns, source.iter_rows()
     elif hasattr(source, "to_batches"):  # Arrow
         columns = source.column_names
-        rows = (row for batch in source.to_batches(10_000) for row in batch.to_pylist())
+        batches = source.to_batches(10_000)
+        rows = (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
     elif hasattr(source, "fetchmany"):
         stated = source.keys() if hasattr(source, "cursor") and hasattr(source, "keys") else None
         columns = stated or [column[0] for column in source.description or ()]
@@ -55,9 +61,11 @@ def _rows(source: Any) -> Iterator[Any]:
         )
     # Some databases give their columns' names in capitals.
     keys = [column_name(c) if str(c).isupper() or " " in str(c) else str(c) for c in columns]
+    steps = steps_of(keys)
+    is_flat = len(keys) == sum(map(len, steps))
     for row in rows:
-        cells = row.values() if isinstance(row, Mapping) else row
-        yield dict(zip(keys, map(_cell, cells), strict=True))
+        cells = map(_cell, row.values() if isinstance(row, Mapping) else row)
+        yield dict(zip(keys, cells, strict=True)) if is_flat else nested(steps, cells)
 
 
 def _stored(usage: Usage) -> Any:
@@ -68,8 +76,10 @@ def _cell(value: Any) -> Any:
     """A column of counts with a gap in it comes as floats, and a sum as a Decimal."""
     if isinstance(value, (float, Decimal)) and float(value).is_integer():
         return int(value) if -(2**63) < value < 2**63 else value
-    if isinstance(value, Decimal) and value.is_nan():
+    if isinstance(value, (float, Decimal)) and value != value:  # NaN
         return None
+    if type(value) is dict:  # a column of structs gives each row the fields of all
+        return {key: _cell(inner) for key, inner in value.items() if inner is not None}
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 

@@ -38,6 +38,7 @@ class Block(Struct):
     lines: list[int]
     columns: dict[str, list[str]]
     faults: dict[int, str]  # by line
+    short: dict[int, str]  # by line, the last column of each row that lacks later ones
 
     def __iter__(self) -> Iterator[Row]:
         for line, cells in zip(self.lines, zip(*self.columns.values(), strict=True), strict=True):
@@ -55,18 +56,6 @@ class Sheet(Struct):
 
     def __iter__(self) -> Iterator[Row]:
         return chain.from_iterable(self.blocks)
-
-
-def decode(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # A short table is too little evidence for the library's own ranking, which can prefer
-    # Windows-1252 to valid UTF-8, so its test for odd-looking text is off.
-    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if best is None:
-        raise InputError("The file is not text in a known encoding. Save it as CSV UTF-8.")
-    return str(best)
 
 
 def column_name(heading: str) -> str:
@@ -165,9 +154,11 @@ def _blocks(records: Iterator[Record]) -> Iterator[Block]:
     named = [(index, column_name(heading)) for index, heading in enumerate(header) if heading]
     first, width = named[0][0], named[-1][0] + 1
     while taken := list(islice(records, _BLOCK)):
-        lines, rows, faults = [], [], {}
+        lines, rows, faults, short = [], [], {}, {}
         for line, cells, fault in taken:
             if len(cells) != width or cells[first].strip().lstrip("\ufeff") in ("", header[first]):
+                if len(cells) < width:
+                    short[line] = column_name(header[len(cells) - 1])
                 cells = cells + [""] * (width - len(cells))
                 bare = [cell.lstrip("\ufeff") for cell in _trimmed(cells)]
                 if not any(bare) or bare[first:width] == header[first:width]:
@@ -178,4 +169,5 @@ def _blocks(records: Iterator[Record]) -> Iterator[Block]:
             lines.append(line)
             rows.append(cells)
         if columns := list(zip(*rows, strict=False)):
-            yield Block(lines, {name: _trimmed(columns[index]) for index, name in named}, faults)
+            cut = {name: _trimmed(columns[index]) for index, name in named}
+            yield Block(lines, cut, faults, short)

@@ -53,28 +53,26 @@ class Moment(Struct, frozen=True):
 def read_numbers(
     values: Written, name: str, *, delimiter: str = "", whole: bool = False
 ) -> dict[str, Decimal]:
-    """Numbers at their written precision. `whole` is for counts, where 1,234 has one reading.
+    """Numbers at their written precision. `whole` is for counts, where 1,234 is in thousands.
 
     In a sheet whose `delimiter` is a comma, 1.234 has a decimal point unless other values differ.
     """
 
-    def readings(text: str) -> dict[str, Decimal]:
-        found = _number_readings(text)
-        if not whole:
-            return found
-        if len(found) == 2:
-            found = dict([max(found.items(), key=lambda item: abs(item[1]))])
-        if any(number != number.to_integral_value() for number in found.values()):
-            raise ValueError("is not a whole number")
-        return found
+    values = list(values)
+    # Counts that all end in .000 were printed as floats. Any other separator in one groups digits.
+    are_floats = delimiter == "," and all(text.endswith(".000") for _, text in values if text)
 
-    return _settle(
-        values,
-        name,
-        readings,
-        lambda text: "." if delimiter == "," and "," not in text else None,
-        "Write it without a thousands separator, or with one more decimal place",
-    )
+    def usual(text: str) -> str | None:
+        if whole and not are_floats:
+            return "," if "." in text else "."
+        return "." if delimiter == "," and "," not in text else None
+
+    fix = "Write it without a thousands separator, or with one more decimal place"
+    numbers = _settle(values, name, _number_readings, usual, fix)
+    for line, text in values if whole else ():
+        if text and numbers[text] != numbers[text].to_integral_value():
+            raise InputError(f"{_place(name, line, text)} is not a whole number.")
+    return numbers
 
 
 def read_number(text: str) -> Decimal:
@@ -144,7 +142,7 @@ def _settle(
     found: dict[str, tuple[str, dict[str, T]]] = {}
     for line, text in values:
         if text and text not in found:
-            place = (f"{name}, line {line}: " if name else "") + repr(text[:_LONGEST])
+            place = _place(name, line, text)
             try:
                 if len(text) > _LONGEST:
                     raise ValueError("is too long for a number or a date")
@@ -167,6 +165,10 @@ def _settle(
             )
             raise AmbiguousError(f"{place} is ambiguous: it could be {either}. {fix}.")
     return settled
+
+
+def _place(name: str, line: int, text: str) -> str:
+    return (f"{name}, line {line}: " if name else "") + repr(text[:_LONGEST])
 
 
 def _number_readings(text: str) -> dict[str, Decimal]:

@@ -10,7 +10,7 @@ from normalizer.money.period import NO_VALUE, Period
 from normalizer.views.document import Notice
 
 _NOUNS = {"skipped-file": "file", "unknown-line": "line", "calls-missing": "total"}
-_NOUNS |= {"total-row": "row", "not-a-total": "row"}
+_NOUNS |= {"total-row": "row", "not-a-total": "row", "maybe-a-summary": "sheet"}
 _MOST = {"error": 4, "warning": 5, "note": 3}
 
 

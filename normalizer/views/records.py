@@ -88,7 +88,7 @@ class Export:
             import pyarrow as pa
             from pyarrow.parquet import ParquetWriter
         except ImportError:
-            raise InputError("Parquet needs pyarrow: `pip install pyarrow`.") from None
+            raise InputError("Parquet needs pyarrow: pip install '.[parquet]'.") from None
 
         types = _TYPES | {"timestamp": pa.timestamp("us", "UTC")}
         rows = map(_with_floats, self.rows(flat=True))

@@ -3,13 +3,14 @@
 import json
 import os
 import signal
+import time
 
 import pytest
 from distributed import Client, LocalCluster
 
 from normalizer.jobs import read_log
 from normalizer.ledger.cluster import cluster_runner
-from normalizer.ledger.runners import Runner
+from normalizer.ledger.runners import Runner, WorkerError
 from normalizer.ledger.totals import Grain
 from normalizer.reading.files import find_files
 from tests import logs
@@ -74,3 +75,16 @@ def test_a_worker_that_is_killed_midway_changes_nothing(cluster, folder):
         log = read_log(files, ["team"], runner, kill_after_five_tasks, size=200_000)
         assert log.totals(Grain()) == expected
     assert (len(done) > 10, expected.lines.duplicates) == (True, 573)
+
+
+def test_a_cluster_that_loses_every_worker_gives_up(folder, monkeypatch):
+    monkeypatch.setattr("normalizer.ledger.cluster.PATIENCE", 1)
+    with (
+        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        cluster_runner(cluster.scheduler_address) as runner,
+    ):
+        cluster.scale(0)
+        while cluster.scheduler.workers:
+            time.sleep(0.05)
+        with pytest.raises(WorkerError, match="no worker"):
+            read_log(find_files([folder]), [], runner)

@@ -2,6 +2,7 @@
 
 import cProfile
 import json
+import os
 import pstats
 
 import pytest
@@ -154,7 +155,28 @@ def test_results_keyed_by_question_take_linear_work(write_log, result):
 
 
 def test_a_time_without_an_offset_is_in_doubt_once_a_zone_is_named(write_log, run):
-    path = write_log(reply("a", ts="2026-09-30 23:30:00"), reply("b", ts="2026-09-30T23:30:00Z"))
+    path = write_log(
+        reply("a", ts="2026-09-30 23:30:00"),
+        reply("b", ts="2026-09-30T23:30:00Z"),
+        reply("c", ts="2026-09-30 12:00:00"),
+    )
     for zone, flags in (("UTC", []), ("Europe/Berlin", [("time-without-offset", 1)])):
         found = json.loads(run("report", path, "--zone", zone, "--format", "json").stdout)
         assert [(flag["code"], flag["count"]) for flag in found["findings"]] == flags
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_logs_zone_places_times_without_an_offset(write_log, run, jobs):
+    times = ["2026-09-30 01:30:00", "2026-12-01 00:30:00", "2026-09-30T01:30:00Z", "2026-09-30"] * 9
+    lines = write_log(*(reply(f"r{n}", ts=time) for n, time in enumerate(times)))
+    table = write_log("time,input_tokens,output_tokens\n30/09/2026 01:30,5,1\n", name="t.csv")
+    asked = "report", lines, table, "--by", "day", "--format", "json", "--jobs", jobs
+    for zones, days in (
+        (["--log-zone", "Europe/Berlin"], {"2026-09-29": 10, "2026-09-30": 18, "2026-11-30": 9}),
+        (["--log-zone", "local", "--zone", "Asia/Tokyo"], {"2026-09-30": 28, "2026-12-01": 9}),
+    ):
+        found = json.loads(run(*asked, *zones, env=os.environ | {"TZ": "Asia/Tokyo"}).stdout)
+        assert {row["day"]: row["requests"] for row in found["rows"]} == days
+        assert "time-without-offset" not in [flag["code"] for flag in found["findings"]]
+    hours = [record.timestamp.hour for record in read(lines, log_zone="Europe/Berlin")]
+    assert hours == [23, 23, 1, 0] * 9

@@ -4,10 +4,14 @@ import csv
 import gzip
 import io
 import json
+import tracemalloc
 
 import pytest
 
 from normalizer import LogWarning, read
+from normalizer.calls.tables import read_table
+from normalizer.reading.batches import read_batches
+from normalizer.reading.files import Chunks, find_files
 
 ROWS = [
     {"id": f"call-{n}", "time": f"2026-09-{12 + n}T10:00:00Z", "team": "Zürich", "model": "gpt-x"}
@@ -44,6 +48,10 @@ SAVED = {
     "lines": LINES.encode(),
     "crlf and a bom": LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
     "powershell": LINES.encode("utf-16"),
+    "utf-16 without a mark": LINES.encode("utf-16-be"),
+    "after a truncation": bytes(700_000) + LINES.encode(),
+    "after a crash": LINES.replace("\n", "\n" + "\0" * 900).encode(),
+    "a logger's": "".join(f"INFO:root:{line}\n" for line in LINES.splitlines()).encode(),
     "gzip": gzip.compress(LINES.encode()),
     "gzipped utf-16": gzip.compress(LINES.encode("utf-16")),
     "array": json.dumps(ROWS).encode(),
@@ -95,3 +103,50 @@ def test_a_folder_is_read_whole_and_what_is_no_log_is_left_alone(write_log, tmp_
     write_log(b"\0\0\0\1Bud1", name=".DS_Store")
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
     assert [record.request_id for record in read(tmp_path)] == ["call-0", "call-1"]
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_in_a_folder_the_content_decides(write_log, tmp_path, form):
+    write_log(SAVED[form], name="000000")
+    assert [record.request_id for record in read(tmp_path)] == ["call-0", "call-1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'import os\n\n\ndef usage():\n    pass\n    return {"prompt_tokens": 5, "completion_tokens": 1}\n',
+        "def f(\n    prompt_tokens, completion_tokens\n):\n    prompt_tokens = 5\n",
+    ],
+)
+def test_code_in_a_folder_is_not_counted(write_log, tmp_path, text):
+    write_log(text, name="usage.py")
+    with pytest.warns(LogWarning, match="If it is a log, give it by name"):
+        assert list(read(tmp_path)) == []
+
+
+def page(before, after, indent=None, count=3_000):
+    rows = [ROWS[0] | {"id": f"call-{n}"} for n in range(count)]
+    return json.dumps(before | {"data": rows} | after, indent=indent)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_long_page_streams(write_log, indent):
+    text = page({"object": "list"}, {"has_more": False, "errors": []}, indent, 30_000)
+    [file] = find_files([write_log(text, "\n", page({}, {}, indent, 2))])
+    tracemalloc.start()
+    sizes = [len(batch.texts) for batch in read_batches(Chunks(file), read_table)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (sum(sizes), peak < len(text) / 1.5) == (30_002, True)
+
+
+def test_a_cut_page_keeps_what_came_before(write_log):
+    with pytest.warns(LogWarning, match="cut"):
+        assert len(list(read(write_log(page({}, {})[:-9])))) == 2_999
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_what_stands_around_a_long_list_still_applies_to_it(write_log, side):
+    total = {"prompt_tokens": 3_600_000, "completion_tokens": 90_000}
+    around = [{"org": "acme", "total_usage": total}, {}][:: 1 - 2 * side]
+    assert [record.tags["org"] for record in read(write_log(page(*around)))] == ["acme"] * 3_000

@@ -3,7 +3,8 @@ import io
 import pytest
 
 from normalizer.errors import InputError
-from normalizer.reading.sheets import decode, read_sheet
+from normalizer.reading.sheets import read_sheet
+from normalizer.reading.texts import decode
 
 
 def sheet(text):

@@ -1,13 +1,12 @@
 """From files to one statement."""
 
-import gzip
 import io
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
+from typing import TypeVar
 from unicodedata import normalize
 
 from normalizer.counts import BUCKETS
@@ -29,7 +28,8 @@ from normalizer.money.statements.plain import is_plain, read_plain
 from normalizer.money.statements.precision import set_units
 from normalizer.money.statements.skus import Skus, is_skus, read_skus, to_fill_in
 from normalizer.money.statements.table import StatementTable
-from normalizer.reading.sheets import HEADER_WITHIN, decode, read_sheet
+from normalizer.reading.documents import read_one
+from normalizer.reading.sheets import HEADER_WITHIN, read_sheet
 from normalizer.reading.spellings import currency_mark
 
 LARGEST = 100_000_000  # bytes in one file
@@ -42,6 +42,7 @@ _NEEDED = (
 _STATED_CURRENCY = re.compile(r"\W*currency\W+([A-Z]{3})\W*", re.I)
 _plain = partial(normalize, "NFKC")  # full-width letters, and accents as a Mac saves them
 
+T = TypeVar("T")
 File = tuple[str, bytes | str]  # its name and contents
 
 
@@ -53,7 +54,7 @@ def load_statement(
     `logged` are the log's days. Dates that need them are left for `Statement.given_days`.
     """
     mapping, names = _mapping(skus), [name for name, _ in (*files, *filter(None, [skus]))]
-    tables = (page for file in files for page in _tables(*file))
+    tables = (page for file in files for page in _tables(file))
     try:
         pages = [(_report(table, mapping, logged), more) for table, more in tables]
     except NeedsLogError:
@@ -76,10 +77,7 @@ def sku_sheet(files: Sequence[File], skus: File | None = None) -> list[dict[str,
     """The mapping so far, and a row to fill in for each SKU that it lacks, if there is one."""
     mapping = _mapping(skus)
     lacking = [
-        sku
-        for file in files
-        for table, _ in _tables(*file)
-        for sku in unmapped_skus(table, mapping)
+        sku for file in files for table, _ in _tables(file) for sku in unmapped_skus(table, mapping)
     ]
     return to_fill_in(mapping, lacking) if lacking else []
 
@@ -88,29 +86,23 @@ def _mapping(file: File | None) -> Skus:
     if not file:
         return Skus()
     needed = "Columns needed: sku and model, and optionally provider."
-    return read_skus(_sheet(_text(*file), file[0], is_skus, needed))
+    return read_skus(_read(file, lambda name, text: _sheet(text, name, is_skus, needed)))
 
 
-def _text(name: str, data: bytes | str) -> str:
-    if isinstance(data, str):
-        return data
-    if data.startswith(b"\x1f\x8b"):  # as AWS and Azure deliver their exports
-        try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST + 1)
-        except (OSError, EOFError, zlib.error):
-            raise InputError(f"{name} is cut or damaged. Download it again.") from None
-    if len(data) > LARGEST:
-        raise InputError(f"{name} is over {LARGEST // 10**6} MB. Export fewer services or days.")
-    if data.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{name} is a workbook, a PDF or an archive. Save the statement as CSV.")
-    try:
-        return decode(data).lstrip("\ufeff")
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+def _read(file: File, read: Callable[[str, str], T]) -> T:
+    name, data = file
+    if isinstance(data, bytes) and data.startswith((b"%PDF", b"\xd0\xcf\x11\xe0")):
+        raise InputError(
+            f"{name} is a PDF, or an old or encrypted workbook. Save it as xlsx or CSV."
+        )
+    return read_one(name, data, LARGEST, read)
 
 
-def _tables(name: str, data: bytes | str) -> Iterator[tuple[StatementTable, bool]]:
-    text = _text(name, data)
+def _tables(file: File) -> list[tuple[StatementTable, bool]]:
+    return _read(file, lambda name, text: list(_tables_in(name, text)))
+
+
+def _tables_in(name: str, text: str) -> Iterator[tuple[StatementTable, bool]]:
     if not text.lstrip().startswith(("{", "[")):
         yield _sheet(text, name, is_statement, _NEEDED), False
         return
@@ -131,7 +123,7 @@ def _sheet(
         lines = io.StringIO(text, newline="")
         sheet = read_sheet(lines, name, lambda columns: fits([*map(squash, columns)]))
     except InputError as error:
-        raise InputError(f"{error} {needed}") from None
+        raise type(error)(f"{error} {needed}") from None
     keys = [*map(squash, sheet.columns)]
     rows = {}
     for row in sheet:

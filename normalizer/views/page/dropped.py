@@ -34,8 +34,8 @@ def sort_out(folder: str, purpose: str, *, beside_a_log: bool) -> Dropped:
     for file in find_files([folder]):
         path = Path(file.path).relative_to(folder)
         # Two months' logs often have one name, and a flagged line must open in the right one.
-        name = "later/" * (purpose == "later") + str(path)
-        file = replace(file, name=name, named=len(path.parts) == 1)
+        name = "later/" * (purpose == "later") + str(path) + file.inner
+        file = replace(file, name=name, named=len(path.parts) == 1 and not file.inner)
         found.setdefault(purpose or _purpose_of(file), []).append(file)
     if sums := found.pop("sums", None):
         is_a_statement = beside_a_log or "log" in found
@@ -48,7 +48,9 @@ def sort_out(folder: str, purpose: str, *, beside_a_log: bool) -> Dropped:
 def contents(file: Span) -> tuple[str, bytes]:
     """A rate file's or a statement's name and bytes: no more than it takes to refuse a huge one."""
     try:
-        with Path(file.path).open("rb") as opened:
+        if file.member and file.member.fault:
+            raise InputError(f"{file.name}: {file.member.fault}")
+        with file.stored.open("rb") as opened:
             return file.name, opened.read(min(file.size, LARGEST + 1))
     except OSError:
         raise InputError(f"{file.name} cannot be read. If it has changed, drop it again.") from None

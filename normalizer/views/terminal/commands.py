@@ -1,6 +1,7 @@
 """The commands. Each imports what only it needs, so that the others start quickly."""
 
 import io
+import signal
 import sys
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
@@ -84,7 +85,7 @@ def explain(
     from normalizer.pastes.explain import explanations
     from normalizer.pastes.paste import read_paste
     from normalizer.reading.paste import MAX_CHARACTERS
-    from normalizer.reading.sheets import decode
+    from normalizer.reading.texts import decode
     from normalizer.stored import to_stored
     from normalizer.views.answer import answer, answer_document
     from normalizer.views.cost import costing
@@ -142,7 +143,7 @@ def records(
     named, given = frozenset(read_keys(tags)), rates_in(options) if options["rates"] else None
     paths, notes = paths_in(options)
     with (
-        open_files(paths, output, [*map(Path, options["rates"])]) as files,
+        open_files(paths, output, [*map(Path, options["rates"])], options["log_zone"]) as files,
         jobs.records(files, named) as found,
     ):
         export = Export(found, named, given)
@@ -312,7 +313,6 @@ def example(folder: Path) -> int:
 @click.option("-o", "--output", metavar="FILE", required=True, help="Gets a line for each call.")
 def stand_in(port: int, output: str) -> int:
     """Serve made-up LLM replies on loopback, and log what they were billed."""
-    import signal
     import time
     from contextlib import suppress
 
@@ -346,6 +346,10 @@ commands.add_command(check_adapter)
 
 def main() -> NoReturn:
     collect_garbage_seldom()
+    # An exception ends the workers and removes the temporary files, which the default does not.
+    for name in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
+            signal.signal(signal.Signals[name], lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -20,7 +20,7 @@ from normalizer.labels import likely_labels
 from normalizer.ledger.log import TASK_BYTES, Log
 from normalizer.ledger.runners import cores, local_runner
 from normalizer.money.layers import Rates
-from normalizer.money.period import KEYS, Period, read_day, read_keys, read_zone
+from normalizer.money.period import KEYS, Period, read_day, read_keys, read_log_zone, read_zone
 from normalizer.money.rate_files import PACKAGE, SETTING, default_sources, load_rates, read_pairs
 from normalizer.money.where import read_conditions
 from normalizer.reading.files import Span
@@ -54,6 +54,7 @@ def _options(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 paths_argument = _options(
     click.argument("paths", metavar="PATH...", nargs=-1),
     click.option("--agents", is_flag=True, help="Read the coding agents' own folders."),
+    click.option("--log-zone", metavar="ZONE", help="Of times without an offset. Default: UTC."),
 )
 rates_option = _options(
     click.option(
@@ -158,13 +159,15 @@ def open_job(
     others = [*map(Path, options.get("rates") or default_sources()), *not_logs]
     with ExitStack() as stack:
         groups = [
-            stack.enter_context(open_files(group, output, others))
+            stack.enter_context(open_files(group, output, others, options["log_zone"]))
             for group in (paths, *([after] if after else []))
         ]
         size = sum(file.size for files in groups for file in files)
         if options.get("scheduler"):
             from normalizer.ledger.cluster import cluster_runner
 
+            if (options["log_zone"] or "").strip().lower() == "local":
+                raise InputError("A cluster has no one local time. Give --log-zone a zone's name.")
             runner = stack.enter_context(cluster_runner(options["scheduler"]))
         else:
             workers = options.get("jobs") or min(cores(), size // TASK_BYTES)
@@ -179,7 +182,7 @@ def open_job(
 
 @contextmanager
 def open_files(
-    paths: Sequence[str], output: Path | None, others: Sequence[Path] = ()
+    paths: Sequence[str], output: Path | None, others: Sequence[Path], log_zone: str | None
 ) -> Iterator[list[Span]]:
     """The files to read. Standard input and pipes wait in a temporary file, to be read in parts."""
     if not paths and sys.stdin.isatty():
@@ -189,14 +192,15 @@ def open_files(
         real = []
         for path in paths or ["-"]:
             if path == "-" or Path(path).is_fifo() or Path(path).is_char_device():
-                copy = Path(scratch, str(len(names)))
+                copy = Path(scratch, str(len(names))).resolve()
                 with click.open_file(path, "rb") as source, copy.open("wb") as target:
                     shutil.copyfileobj(source, target)
                 names[str(copy)] = "standard input" if path == "-" else path
                 path = str(copy)
             real.append(path)
         files = [
-            replace(file, name=names.get(file.name, file.name)) for file in jobs.log_files(real)
+            replace(file, name=names[file.path] + file.inner) if file.path in names else file
+            for file in jobs.log_files(real, read_log_zone(log_zone))
         ]
         skipped = {path.resolve() for path in others}
         inputs = skipped | {Path(file.path) for file in files}

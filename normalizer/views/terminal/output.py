@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -65,13 +65,25 @@ def replacing(output: Path) -> Iterator[BinaryIO]:
         return
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
+        old = target.stat() if target.exists() else None
+        draft.touch(0o600 if old else 0o666)
         with draft.open("wb") as file:
             yield file
+        if old:
+            _share_like(old, draft)
         draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(output)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _share_like(old: os.stat_result, file: Path) -> None:
+    """Nobody may read it who could not read the file that it replaces."""
+    for owner in (-1, old.st_uid) if sys.platform != "win32" else ():
+        with suppress(OSError):  # only root can give a file away
+            os.chown(file, owner, old.st_gid)
+    file.chmod(old.st_mode & (0o777 if file.stat().st_gid == old.st_gid else 0o707))
 
 
 def as_text(document: Document, output: Path | None) -> Iterator[str]:

@@ -85,7 +85,7 @@ def test_months(text, days):
         (['{"data": [3]}'], "list of results"),
         (['{"data": [], "has_more": false}'], "no amounts and no token counts"),
         (["[" * 100_000], "nested too deeply|not valid JSON"),
-        (["%PDF-1.7"], "Save the statement as CSV"),
+        (["%PDF-1.7"], "Save it as xlsx or CSV"),
         ([""], "is empty"),
     ],
 )

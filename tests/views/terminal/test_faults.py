@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from normalizer.ledger.runners import WorkerError, local_runner
 from tests import logs
 
 GOOD = json.dumps({"model": "m", "usage": {"input_tokens": 7, "output_tokens": 3}}) + "\n"
@@ -46,7 +47,7 @@ def large(tmp_path_factory):
 def test_a_cut_gzip(report, write_log, lines):
     data = gzip.compress("".join(GOOD.replace("7", str(n)) for n in range(lines)).encode())
     code, requests, said = report(write_log(data[: len(data) // 2]))
-    assert (code, lines / 9 < requests < lines, "gzip file is cut" in said) == (1, True, True)
+    assert (code, lines / 9 < requests < lines, "file is cut" in said) == (1, True, True)
 
 
 @pytest.mark.parametrize("filler", [b"\0", b"\n", b"a", b"{}\n"])
@@ -135,3 +136,54 @@ def test_markup_formulas_and_escapes_stay_text(run, write_log):
         assert not any(cell.startswith(("=", "@")) for cell in cells)
     assert sorted(row["team"] for row in json.loads(printed["json"])["rows"]) == sorted(names)
     assert ("&lt;img" in printed["html"], "<img" in printed["html"]) == (True, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers through /proc")
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_to_the_command_alone_leaves_nothing_behind(large, tmp_path, stop):
+    command, settings = [*COMMAND, "report", "--jobs", "2"], os.environ | {"TMPDIR": str(tmp_path)}
+    with (
+        large.open("rb") as piped,
+        subprocess.Popen(
+            command,
+            stdin=piped,
+            stderr=-1,
+            env=settings,
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+        ) as process,
+    ):
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        while len(children.read_text().split()) < 2:
+            time.sleep(0.01)
+        process.send_signal(stop)
+        # The workers share the pipe, so it closes only when they have ended too.
+        assert process.communicate(timeout=60)[1] == b""
+    if stop != signal.SIGKILL:
+        assert (process.returncode, list(tmp_path.iterdir())) == (128 + stop, [])
+
+
+def large_result(lifetime):
+    signal.setitimer(signal.ITIMER_REAL, lifetime)
+    return bytes(60_000_000)
+
+
+@pytest.mark.parametrize("lifetime", [0.05, 0.1, 0.2])
+def test_workers_that_end_halfway_through_a_result(lifetime):
+    def work():
+        with local_runner(2) as runner:
+            handles = [runner.start(large_result, lifetime) for _ in range(4)]
+            while True:
+                runner.finish(handles.pop(0))
+                time.sleep(lifetime)
+                handles.append(runner.start(large_result, lifetime))
+
+    with pytest.raises(WorkerError, match="died"):
+        work()
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640])
+def test_a_private_file_stays_private(run, write_log, mode):
+    path, old = write_log(GOOD), write_log("old", name="out.csv")
+    old.chmod(mode)
+    run("report", path, "-o", old, umask=0o022)
+    assert (old.stat().st_mode & 0o777, "requests" in old.read_text()) == (mode, True)
