@@ -203,7 +203,8 @@ def _across_origins(entries: list[Entry], merge: Merge) -> None:
         is_next = one.file == other.file and abs(one.line - other.line) <= 1
         if is_next and any(forms[e.form].meaning == "copy" for e in pair):
             return merge.join(pair)
-        if (one.time and other.time) or is_next:
+        of_two_agents = len({forms[e.form].agent for e in pair} - {""}) > 1
+        if ((one.time and other.time) or is_next) and not of_two_agents:
             other.warn("maybe-repeated", other.total)
         return one
 

@@ -150,7 +150,7 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
         notices.append(
             Notice("note", "Some groups differ only in letter case, and are kept apart.")
         )
-    return notices + [Notice("note", note) for note in found.notes]
+    return notices + [Notice("note", note, topic=note.partition(" ")[2]) for note in found.notes]
 
 
 def _headline(found: Report, rates: Rates | None) -> str:

@@ -1,5 +1,7 @@
 """Codex CLI."""
 
+from normalizer.formats.paths import Node
+from normalizer.formats.providers import PROVIDERS, maker_of, provider_named
 from normalizer.formats.sources.source import Folder, Line, Source, under
 from normalizer.formats.sources.spans import SPAN
 
@@ -11,6 +13,13 @@ _TOKEN_COUNT = "type=event_msg payload/type=token_count"
 def _mark(total: str) -> str:
     """An event that is sent again, its record, and a fork's copy all reach the same total."""
     return f"{total}/input_tokens+{total}/output_tokens"
+
+
+def _biller(facts: Node) -> Node:
+    """`model_provider` is the user's own name for an endpoint, such as a company's proxy."""
+    is_known = provider_named(facts.get("provider", "")) in PROVIDERS
+    maker = maker_of(facts.get("model"))
+    return {"provider": maker} if maker and not is_known else {}
 
 
 ROLLOUTS = Source(
@@ -28,6 +37,7 @@ ROLLOUTS = Source(
     ),
     facts={"time": "timestamp"},
     ids_are_marks=True,
+    refine=_biller,
     lines=(
         Line(
             "context",
