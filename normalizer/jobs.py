@@ -152,10 +152,15 @@ def records(files: list[Span], named: frozenset[str]) -> Iterator[Records]:
         yield found
 
 
+def rates_for(totals: Totals, rates: Rates | None) -> Rates | None:
+    """A biller's own charges need no rates."""
+    has_charges = any(cell.shares[0].is_charge for cell in totals.cells)
+    return rates or (Rates() if has_charges else None)
+
+
 def report(log: Log, options: Options, layout: Layout) -> Result:
-    totals, rates = totals_of(log, options, split=False), options.rates
-    if not rates and any(cell.shares[0].is_charge for cell in totals.cells):
-        rates = Rates()
+    totals = totals_of(log, options, split=False)
+    rates = rates_for(totals, options.rates)
     return report_result(totals, list(options.by), rates, options.period, layout, options.inputs)
 
 

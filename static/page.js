@@ -1,12 +1,15 @@
 // Wires the page's controls to app.py, and its replies to the page. It knows no tokens or money.
 
 import { chosenFiles, droppedFiles, saveFile } from "./files.js";
+import { keep, keptFiles, RATES_KEY, FILES_KEY, stored } from "./kept.js";
 import { start } from "./runtime.js";
 
-const RATES_KEY = "llm-usage-rates-v1";
 const PER_PASTE = { request: "", cache: "", reasoning: "" };
 const PASTE_FIGURES = "#answer-top, #answer-more, #shown-reply, #cost";
+const LOG_FIGURES = "#log-headline, #workspace > section > [id^=log-]";
+const STEERING = ["tab", "picked", "sort", "measure", "places"]; // what the Back button restores
 const root = document.documentElement;
+const main = document.querySelector("main");
 const byId = (id) => document.getElementById(id);
 const controls = () => document.querySelectorAll("main [name]");
 
@@ -15,10 +18,11 @@ const python = start({
   onFailure(reason) {
     say(reason, Infinity);
     closeLog();
+    restored = null;
   },
 });
 const redrawing = new Map(); // for each redraw under way, whether its input has changed since
-let wanted = "paste"; // the view that the user last asked for
+let restored = null; // the list of kept price files that Python has been sent
 let fading = null;
 let example = { paste: byId("paste").defaultValue, shown: "" }; // until the user touches it
 let replaced = null; // what the user had typed before an example took its place
@@ -33,18 +37,38 @@ function say(text, seconds = 8) {
 async function ask(action, { value = "", files } = {}) {
   const form = typed();
   const extras = action.startsWith("logs.");
-  if (!action.startsWith("self_test.")) form.remembered = stored((storage) => storage.getItem(RATES_KEY)) ?? "";
   if (!action.startsWith("paste.")) delete form.paste;
   try {
+    if (!action.startsWith("self_test.")) {
+      form.price_files = await restorePriceFiles();
+      form.remembered = stored((storage) => storage.getItem(RATES_KEY) ?? "");
+    }
     let reply = await python.ask({ action, value, form }, { files, extras });
     if (reply.needs_extras) reply = await python.ask({ action, value, form }, { extras: true });
     if (reply.remember) stored((storage) => storage.setItem(RATES_KEY, reply.remember));
+    if (reply.keep || reply.forget) await keepPriceFiles(reply);
     if (!fading && !action.endsWith(".step")) say("", Infinity);
     return reply;
   } catch (error) {
     say(error.message, Infinity);
     return failure(action);
   }
+}
+
+async function restorePriceFiles() {
+  const list = stored((storage) => storage.getItem(FILES_KEY)) ?? "";
+  if (list !== (restored?.list ?? "")) {
+    const send = (files) => python.ask({ action: "price_files.restore", value: files.map(({ path }) => path).join("/") }, { files, extras: true });
+    restored = { list, done: keptFiles().then(send) };
+  }
+  await restored?.done;
+  return list;
+}
+
+async function keepPriceFiles({ keep: added = [], forget }) {
+  const list = await keep(added, forget);
+  if (list === undefined) say("This browser will not keep the price file, so load it again next time.");
+  else restored = { list };
 }
 
 /** No figure may stay beside input that it is not for. */
@@ -55,7 +79,7 @@ function failure(action) {
   }
   if (action.startsWith("logs.")) {
     byId("reading").hidden = true;
-    clear("#log [id^=log-]:not(#log-source)");
+    clear(LOG_FIGURES);
   } else if (action === "paste.explain") clear(isAsBuilt() ? "#shown-reply" : PASTE_FIGURES);
   return { failed: true };
 }
@@ -69,14 +93,14 @@ async function act(action, more) {
 /** One redraw of a kind is under way at a time, and a reply to older input is dropped. */
 async function redraw(action) {
   if (redrawing.has(action)) return void redrawing.set(action, true);
-  if ("ready" in root.dataset) byId("result").ariaBusy = "true";
+  if ("ready" in root.dataset) main.ariaBusy = "true";
   let reply;
   do {
     redrawing.set(action, false);
     reply = await ask(action);
   } while (redrawing.get(action));
   redrawing.delete(action);
-  if (!redrawing.size) byId("result").ariaBusy = "false";
+  if (!redrawing.size) main.ariaBusy = "false";
   show(reply);
   if (reveals) byId("answer-top").firstElementChild?.scrollIntoView({ block: "nearest" });
   reveals = false;
@@ -87,19 +111,25 @@ async function redraw(action) {
 
 function show(reply) {
   const focused = document.activeElement;
+  const { top } = focused.getBoundingClientRect();
   for (const [id, html] of Object.entries(reply.regions ?? {})) replace(byId(id), html);
   for (const [id, shows] of Object.entries(reply.shows ?? {})) byId(id).hidden = !shows;
+  if (reply.view) return openLine(reply.values);
   fill(reply.values ?? {});
+  if (reply.values) describeScope();
+  if (reply.values && redrawing.has("logs.show")) redrawing.set("logs.show", true);
   if (reply.opens) openDefinitions(reply.opens);
-  showView(reply.view === wanted ? wanted : byId("log").hidden ? "paste" : "log");
+  clear(byId("log").hidden ? LOG_FIGURES : PASTE_FIGURES);
   if (reply.progress || reply.shows?.reading) byId("progress").value = reply.progress ?? 0;
   if (reply.regions?.["files-problem"]) byId("files-problem").scrollIntoView({ block: "nearest" });
   if (reply.self_test) root.dataset.selfTest = reply.self_test;
   if (reply.download) saveFile(reply.download);
-  if (reply.fragment) history.replaceState(null, "", `#${reply.fragment}`);
+  if (reply.fragment) history.replaceState(history.state, "", `#${reply.fragment}`);
   if (reply.say) say(reply.say);
   if (reply.copy || reply.fragment) copy(reply.copy ?? location.href);
-  if (focused.matches("button") && !focused.offsetParent) refocus(focused);
+  if (focused.matches("button, #rates input") && !focused.offsetParent) refocus(focused);
+  // What is being typed in stays put, however the text above it changes.
+  if (focused.matches("#log input") && focused.offsetParent) scrollBy(0, focused.getBoundingClientRect().top - top);
   if (reply.then) act(reply.then);
 }
 
@@ -118,24 +148,58 @@ function clear(selector) {
 function showView(view) {
   const changes = byId("log").hidden !== (view !== "log");
   byId("log").hidden = view !== "log";
-  byId("single").hidden = view === "log";
-  clear(view === "log" ? PASTE_FIGURES : "#log-report");
-  if (!changes || document.activeElement.matches("[name]:not(#log *)")) return;
-  const { top } = byId("result").getBoundingClientRect();
-  if (top < 0 || top > innerHeight / 2) byId("result").scrollIntoView();
+  byId("paste-view").hidden = view === "log";
+  for (const button of document.querySelectorAll("header [data-view]")) button.ariaCurrent = button.dataset.view === view ? "page" : null;
+  clear(view === "log" ? PASTE_FIGURES : LOG_FIGURES);
+  if (view === "log") byId("back").hidden = true;
+  if (changes) scrollTo(0, 0);
 }
 
-/** A Python that stopped has taken the log with it. */
+function open(view) {
+  showView(view);
+  act(view === "log" ? "logs.show" : "paste.explain");
+}
+
+/** A step that the Back button undoes. It lives in the history's state, and never in the address. */
+function visit(view, values = {}, draws = true) {
+  const here = () => ({ view: byId("log").hidden ? "paste" : "log", values: Object.fromEntries(STEERING.map((name) => [name, typed()[name]])) });
+  const before = here();
+  fill(values);
+  (draws ? open : showView)(view);
+  if (JSON.stringify(before) === JSON.stringify(here())) return;
+  history.replaceState(before, "");
+  history.pushState(here(), "");
+}
+
+function openLine({ paste }) {
+  visit("paste", {}, false);
+  loadExample({ example: paste });
+  byId("back").hidden = false;
+  byId("back").firstElementChild.focus({ preventScroll: true });
+}
+
+/** What narrows every figure stays in sight while its controls are folded away. */
+function describeScope() {
+  const { since, until, zone, date, where } = typed();
+  const parts = [since && `from ${since}`, until && `until ${until}`, zone !== "UTC" && zone, date && `undated on ${date}`, where];
+  byId("scope-set").textContent = parts.some(Boolean) ? `: ${parts.filter(Boolean).join(", ")}` : "";
+}
+
+/** A Python that stopped has taken the files with it. */
 function closeLog() {
-  byId("back").hidden = byId("reading").hidden = true;
-  showView((wanted = "paste"));
+  byId("back").hidden = byId("reading").hidden = byId("workspace").hidden = true;
+  byId("no-log").hidden = false;
+  clear(`${LOG_FIGURES}, #log-files`);
 }
 
-/** A button that was drawn anew keeps the keyboard's place. */
-function refocus({ value, dataset }) {
-  const shown = [...document.querySelectorAll("#result :is(button, select)")].filter((b) => b.offsetParent);
-  const alike = shown.filter((b) => b.dataset.set === dataset.set && b.dataset.action === dataset.action);
-  (alike.find((button) => button.value === value) ?? alike[0] ?? shown[0])?.focus({ preventScroll: true });
+/** A control that was drawn anew keeps the keyboard's place. */
+function refocus({ id, value, ariaLabel, dataset }) {
+  const shown = [...document.querySelectorAll(":is(#result, #log) :is(button, input)")].filter((b) => b.offsetParent);
+  const alike = shown.filter((b) => b.dataset.set === dataset.set && b.dataset.action === dataset.action && b.dataset.go === dataset.go);
+  const same = shown.find((b) => (id ? b.id === id : ariaLabel && b.ariaLabel === ariaLabel));
+  const next = same ?? alike.find((b) => b.value === value) ?? shown.find((b) => b.ariaCurrent) ?? alike[0] ?? shown[0];
+  next?.focus({ preventScroll: true });
+  if (next?.matches("#rates input")) next.setSelectionRange(next.value.length, next.value.length);
 }
 
 function openDefinitions(names) {
@@ -161,7 +225,6 @@ function isAsBuilt() {
 
 function explain(values = {}) {
   fill(values);
-  showView((wanted = "paste"));
   if (!("ready" in root.dataset) && !isAsBuilt()) {
     clear(PASTE_FIGURES);
     byId("answer-top").textContent = "The answer will appear here as soon as Python has loaded.";
@@ -173,28 +236,18 @@ function explain(values = {}) {
 function newPaste(values) {
   const examples = byId("more-examples");
   if (examples.selectedOptions[0].dataset.example !== values?.paste) examples.value = "";
-  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
-  clear("#files-problem");
+  if (location.hash) history.replaceState(history.state, "", location.pathname + location.search);
   explain({ ...PER_PASTE, ...values });
 }
 
 function drop(files, value) {
-  wanted = "log";
+  visit("log", {}, false);
   act("logs.drop", { files, value });
 }
 
 function copy(text) {
   const refused = () => say("The browser would not copy that. Allow the clipboard, and try again.");
   navigator.clipboard?.writeText(text).catch(refused) ?? refused();
-}
-
-/** A browser can refuse storage altogether. The page then works without it. */
-function stored(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
 }
 
 function typed() {
@@ -228,6 +281,7 @@ function beforePaste({ target, data, type }) {
 
 function openLink() {
   const link = new URLSearchParams(location.hash.slice(1));
+  showView("paste");
   if (!link.has("usage")) return explain(PER_PASTE);
   const [paste, cache, reasoning, shown] = ["usage", "cache", "reasoning", "shown"].map((name) => link.get(name) ?? "");
   example = { paste, shown };
@@ -240,14 +294,14 @@ addEventListener("input", ({ target }) => {
   if (target.id === "more-examples") target.value && loadExample(target.selectedOptions[0].dataset);
   else if (target.id === "paste") leaveExample();
   else if (action === "paste.explain") explain();
-  else if (action) act(action);
+  else if (action) describeScope(), act(action);
 });
 
 addEventListener("paste", beforePaste);
 addEventListener("beforeinput", beforePaste);
 addEventListener("keydown", (event) => {
   if (!(replaced && event.key === "z" && (event.ctrlKey || event.metaKey))) return;
-  if (event.target.matches("input")) return;
+  if (event.target.matches("input") || !byId("log").hidden) return;
   event.preventDefault();
   leaveExample(replaced);
 });
@@ -258,8 +312,10 @@ addEventListener("change", ({ target }) => {
 
 addEventListener("click", ({ target }) => {
   const { dataset, value } = target.closest("button") ?? { dataset: {} };
-  wanted = dataset.view ?? wanted;
-  if (target.id === "undo") leaveExample(replaced), byId("paste").focus();
+  if (dataset.action === "logs.example") visit("log", {}, false);
+  if (dataset.view) visit(dataset.view);
+  else if (dataset.go) visit("log", JSON.parse(dataset.go));
+  else if (target.id === "undo") leaveExample(replaced), byId("paste").focus();
   else if (dataset.action) act(dataset.action, { value });
   else if (dataset.set) explain({ [dataset.set]: value });
   else if (dataset.fill) explain(JSON.parse(dataset.fill));
@@ -279,5 +335,11 @@ addEventListener("drop", (event) => {
   droppedFiles(event.dataTransfer).then(drop, (error) => say(`The dropped files cannot be read: ${error.message}`));
 });
 
-addEventListener("hashchange", openLink);
+addEventListener("popstate", ({ state }) => {
+  fill(state?.values ?? {});
+  open(state?.view ?? "paste");
+});
+addEventListener("storage", ({ key }) => [RATES_KEY, FILES_KEY].includes(key) && open(byId("log").hidden ? "paste" : "log"));
+addEventListener("hashchange", () => location.hash && openLink());
+byId("zones").append(...["UTC", "local", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
 openLink();

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from normalizer.calls.tags import TagChoice
-from normalizer.ledger.flags import Flags, Starts
+from normalizer.ledger.flags import FIRST_PLACES, Flags, Starts, place_of
 from normalizer.ledger.runners import Runner
 from normalizer.ledger.scan import Piece, Scanner, Summary, scan
 from normalizer.ledger.shelves import DROPPED, Packs, Shelves, unpacked
@@ -55,6 +55,7 @@ class Log:
         self.runner, self.tags, self.keep = runner, tags, keep
         self.summary = Summary()
         self.scanner: Scanner | None = None  # while this process is reading
+        self.places = FIRST_PLACES  # which of a flag's places to name
         self._pieces: list[Any] = []
         self._starts: Starts = {}
         self._lineage: Lineage | None = None
@@ -65,9 +66,9 @@ class Log:
         self._merge_early()
         return [form.kind for form in self.summary.forms.values() if form.kind.dialect]
 
-    def read(self, files: list[Span], size: int = TASK_BYTES) -> Iterator[int]:
-        """Scan the files, pausing often to say how many bytes are done."""
-        files = [replace(file, number=number) for number, file in enumerate(files)]
+    def read(self, files: list[Span], size: int = TASK_BYTES, first: int = 0) -> Iterator[int]:
+        """Scan the files, numbered from `first`, pausing often to say how many bytes are done."""
+        files = [replace(file, number=number) for number, file in enumerate(files, first)]
         runner, tasks, position = self.runner, tasks_for(files, size), 0
         while tasks:
             started = [runner.start(scan, task, self.tags) for task in tasks]
@@ -92,9 +93,27 @@ class Log:
                     self._pieces.append(piece)
                     self.summary.add(summary)
                 before += summary.last_line
-            tasks = [[files[number]] for number in sorted(again)]
-            position -= sum(files[number].size for number in again)
+            tasks = [[files[number - first]] for number in sorted(again)]
+            position -= sum(file.size for [file] in tasks)
         self.scanner = None
+
+    @classmethod
+    def joined(cls, parts: list["Log"]) -> "Log":
+        """As if read together. The parts' files differ in number, and no part has been summed."""
+        whole = cls(parts[0].runner, parts[0].tags)
+        for part in parts:
+            whole._pieces += part._pieces
+            whole._starts |= part._starts
+            whole.summary.add(part.summary)
+        return whole
+
+    def place(self, file: int, line: int) -> Place:
+        return place_of(self._starts, file, line)
+
+    def revisit(self, grain: Grain, watch: Watcher) -> None:
+        """Show `watch` each request that is kept."""
+        self._merge_early()
+        self._tallies[grain] = self._tally(grain, watch)
 
     def _summary_of(self, piece: Any) -> Summary:
         summary: Summary = self.runner.fetch(self.runner.pick(attrgetter("summary"), piece))
@@ -158,7 +177,7 @@ class Log:
         for key in [key for key in flags if wanted is not None and key.startswith("tags-differ")]:
             if key.partition(" ")[2] not in (wanted or ()):
                 del flags[key]
-        return Totals(cells, duplicates, lines, flags.placed(self._starts))
+        return Totals(cells, duplicates, lines, flags.placed(self._starts, self.places))
 
     def _tally(self, grain: Grain, watch: Watcher | None) -> list[Tally]:
         forms = self.summary.forms

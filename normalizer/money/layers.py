@@ -115,6 +115,13 @@ class Rates:
     def rows(self, naming: Naming) -> list[Rate]:
         return self._model(naming).rows
 
+    def layer_of(self, naming: Naming) -> Layer | None:
+        """The first that has the model."""
+        name = naming[0] or naming[1] or ""
+        alias = self.aliases.get(name.lower())
+        asked = asked_for(alias or name, None if alias else naming[1], naming[2])
+        return next((layer for layer in self.layers if layer.find(asked)), None)
+
     def match(self, query: Query) -> Match:
         model = self._model((query.model, query.served, query.provider))
         if not model.rows:

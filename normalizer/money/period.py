@@ -30,7 +30,7 @@ KEYS: Final = (
 )
 NO_VALUE: Final = "(none)"
 OTHERS: Final = "(others)"
-_DATE_KEYS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+DATE_KEYS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 
 
 class DayCell(Cell):
@@ -125,16 +125,17 @@ def read_day(text: str, zone: dt.tzinfo = dt.UTC) -> dt.date | None:
 
 
 def read_zone(name: str) -> dt.tzinfo:
-    """A zone by its IANA name in any letter case, a fixed offset such as +05:30, or "local"."""
+    """An IANA name in any letter case, an offset such as UTC+2 or +05:30, or "local"."""
     wanted = name.strip().lower()
     if wanted in ("", "utc", "z"):
         return dt.UTC
     if wanted == "local":
         return _local_zone()
-    try:
-        return dt.datetime.strptime(wanted.removeprefix("utc"), "%z").tzinfo or dt.UTC
-    except ValueError:
-        from zoneinfo import ZoneInfo, available_timezones
+    offset = re.fullmatch(r"(?:utc|gmt)? ?([-+−]) ?([01]?\d)(?::?([0-5]\d))?", wanted)
+    if offset:
+        ahead = dt.timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return dt.timezone(ahead if offset[1] == "+" else -ahead)
+    from zoneinfo import ZoneInfo, available_timezones
 
     for known in available_timezones():
         if known.lower() == wanted:
@@ -170,7 +171,7 @@ def group_key(cell: Cell, share: Share, key: str, period: Period) -> str | None:
             return kind.served if kind.served and share.model == kind.models[0] else share.model
         case "day" | "week" | "month":
             day = period.day(cell)
-            return day.strftime(_DATE_KEYS[key]) if day else None
+            return day.strftime(DATE_KEYS[key]) if day else None
         case "provider":
             return kind.provider
         case "tier":

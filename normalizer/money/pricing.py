@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from normalizer.counts import BUCKETS, DETAILS, Counts
 from normalizer.formats.dialects.registry import DIALECTS
-from normalizer.ledger.totals import DAY, ZERO, Cell, Share
+from normalizer.ledger.totals import DAY, ZERO, Cell, Share, shares_of
 from normalizer.money.layers import Rates
 from normalizer.money.period import DayCell
 from normalizer.money.rates import EVER, EXACT, FEES, STANDARD, Match, Query
@@ -81,6 +81,14 @@ def cell_of(record: Usage) -> Cell:
     if time and record.date_only:
         return DayCell(record.kind, time, record.requests, shares, True, end=time + DAY)
     return Cell(record.kind, time, record.requests, shares)
+
+
+def unit_costs(rates: Rates | None, cell: Cell) -> list[Decimal]:
+    """Within a cell of one share, a cost is linear in a slice's figures. These are the factors."""
+    size = 7 + len(cell.shares[0].counts.details)
+    ones = ([int(place == n) for place in range(size)] for n in range(size))
+    cells = (replace(cell, requests=one[0], shares=shares_of(cell.shares, one)) for one in ones)
+    return [price(rates, one).amount or ZERO for one in cells]
 
 
 def share_prices(rates: Rates | None, cell: Cell) -> list[Price]:

@@ -5,15 +5,14 @@ from decimal import Decimal, localcontext
 from operator import mul
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from normalizer.counts import Counts
 from normalizer.ledger.tally import by_tags
-from normalizer.ledger.totals import ZERO, Cell, Totals, shares_of
+from normalizer.ledger.totals import ZERO, Cell, Totals
 from normalizer.merging.entries import unpack_tags
 from normalizer.money.layers import Rates
 from normalizer.money.period import KEYS, Period, group_key, select
-from normalizer.money.pricing import Price, price, share_prices
+from normalizer.money.pricing import Price, price, share_prices, unit_costs
 from normalizer.money.rates import EXACT
 from normalizer.money.what_ifs import cache_saving, pooled
 
@@ -129,17 +128,13 @@ def _group(
 def _add_slices(
     cell: Cell, by: Sequence[str], rates: Rates | None, period: Period, rows: dict[Keys, Group]
 ) -> bool:
-    """The quick way with many groups. Within a cell, a cost is linear in a slice's figures."""
+    """The quick way with many groups."""
     if cell.shares[1:] or sum(map(len, cell.slices)) < 20:
         return False
-    priced, size = price(rates, cell), 7 + len(cell.shares[0].counts.details)
+    priced = price(rates, cell)
     if priced.unpriced and priced.amount is not None:
         return False
-    ones = ([int(place == n) for place in range(size)] for n in range(size))
-    units = [
-        price(rates, replace(cell, requests=one[0], shares=shares_of(cell.shares, one))).amount or 0
-        for one in ones
-    ]
+    units = unit_costs(rates, cell)
     fixed = [(group_key(cell, cell.shares[0], key, period), key) for key in by]
     with localcontext(EXACT):
         for packed, numbers in (pair for slices in cell.slices for pair in slices.items()):

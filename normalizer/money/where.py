@@ -17,8 +17,11 @@ class Condition(Struct, frozen=True):
     key: str
     values: tuple[str, ...]
     is_wanted: bool = True
+    is_exact: bool = False  # it was picked and not typed, so neither case nor * is loose
 
     def holds(self, value: str | None) -> bool:
+        if self.is_exact:
+            return ((value or NO_VALUE) in self.values) == self.is_wanted
         name = (value or NO_VALUE).lower()
         return any(fits(one.lower(), name) for one in self.values) == self.is_wanted
 

@@ -1,68 +1,122 @@
 """The geometry of the charts, in percent."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from datetime import date, timedelta
 from decimal import Decimal
 from itertools import accumulate
+from math import ceil
 
 from normalizer.counts import BUCKETS, LABELS
 from normalizer.findings import counted
+from normalizer.ledger.totals import Totals
 from normalizer.money.amounts import format_money, signed
-from normalizer.money.report import Group, Report
-from normalizer.views.document import Bar, Columns, Waterfall
+from normalizer.money.layers import Rates
+from normalizer.money.period import DATE_KEYS, NO_VALUE, OTHERS, Period
+from normalizer.money.report import Group, report
+from normalizer.views.document import Bar, Columns, Stack, Waterfall
 
-MOST_COLUMNS = 100
-Parts = dict[str, Decimal]
+MOST_COLUMNS, MOST_GROUPS = 62, 7
+COST_LABELS = {**LABELS, "fees": "Fees", "stated": "The biller's charge"}
 
 
-def over_time(by_day: Report) -> list[Columns]:
-    """Tokens, and cost if any is known, stacked by bucket."""
-    days = {date.fromisoformat(day): row for row in by_day.rows if (day := row.keys[0])}
-    undated = by_day.total.requests - sum(row.requests for row in days.values())
-    aside = f", without {counted(undated, 'undated request')}" if undated else ""
+def compact(count: Decimal | int, exact_below: int = 10_000_000) -> str:
+    for size, letter in ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if count >= max(size, exact_below):
+            return f"{Decimal(count) / size:,.1f}".removesuffix(".0") + letter
+    return f"{count:,}"
 
-    def tokens(row: Group) -> Parts:
-        return dict(zip(BUCKETS, map(Decimal, row.counts.buckets), strict=True))
 
-    partial = "" if by_day.total.complete else ", as far as it is priced"
-    charts = [
-        _columns(
-            "Tokens {}" + aside, {day: tokens(row) for day, row in days.items()}, "{:,}".format
-        ),
-        _columns(
-            "Cost {}" + partial + aside,
-            {day: row.cost_by_bucket for day, row in days.items()},
-            lambda amount: format_money(amount, by_day.currency),
-        ),
-    ]
-    return [chart for chart in charts if chart]
+def by_bucket(row: Group, in_money: bool) -> dict[str, Decimal]:
+    return (
+        row.cost_by_bucket
+        if in_money
+        else dict(zip(BUCKETS, map(Decimal, row.counts.buckets), strict=True))
+    )
+
+
+def over_time(
+    totals: Totals, by: list[str], rates: Rates | None, period: Period, in_money: bool
+) -> Columns | None:
+    """Stacked by the first key that is not a date, or else by bucket."""
+    key = [name for name in by if name not in DATE_KEYS][:1]
+    found = report(totals, ["day", *key], rates if in_money else None, period)
+    days: dict[date, dict[str, Decimal]] = defaultdict(lambda: defaultdict(Decimal))
+    undated = 0
+    for row in found.rows:
+        parts = by_bucket(row, in_money)
+        if not row.keys[0]:
+            undated += row.requests
+            continue
+        for name, amount in parts.items():
+            days[date.fromisoformat(row.keys[0])][(row.keys[1] or NO_VALUE) if key else name] += (
+                amount
+            )
+    sums: Counter[str] = Counter()
+    for parts in days.values():
+        sums.update(parts)
+    if not any(sums.values()):
+        return None
+    if key:
+        names = [name for name, _ in sums.most_common(MOST_GROUPS + (len(sums) == MOST_GROUPS + 1))]
+        series = {name: (name, f"group-{n}") for n, name in enumerate(names)}
+    else:
+        series = {name: (label, name) for name, label in COST_LABELS.items() if sums[name]}
+
+    def spell(amount: Decimal) -> str:
+        return format_money(amount, found.currency) if in_money else f"{amount:,}"
+
+    chart = _columns(
+        days,
+        series,
+        spell,
+        (lambda n: spell(n).replace(".00 ", " ").removesuffix(".00"))
+        if in_money
+        else lambda n: compact(n, 0),
+    )
+    chart.title = f"{'Cost' if in_money else 'Tokens'} per {chart.step}"
+    chart.title += ", as far as it is priced" * (in_money and not found.total.complete)
+    chart.title += f", without {counted(undated, 'undated request')}" * bool(undated)
+    return chart
 
 
 def _columns(
-    title: str, days: dict[date, Parts], spell: Callable[[Decimal], str]
-) -> Columns | None:
-    if not any(any(parts.values()) for parts in days.values()):
-        return None
-    first, last = min(days), max(days)
-    step = (last - first).days // MOST_COLUMNS + 1
-    stacks: dict[int, Parts] = {}
+    days: dict[date, dict[str, Decimal]],
+    series: dict[str, tuple[str, str]],
+    spell: Callable[[Decimal], str],
+    on_axis: Callable[[Decimal], str],
+) -> Columns:
+    """`series` has each name's label and colour. Names that it lacks are stacked as one."""
+    length = (max(days) - min(days)).days + 1
+    step = "day" if length <= MOST_COLUMNS else "week" if length <= 7 * MOST_COLUMNS else "month"
+    # A wild date would stretch the axis over centuries, so only then are empty months left out.
+    every = (min(days) + timedelta(n) for n in range(length)) if length < 3_000 else sorted(days)
+    starts: dict[str, date] = {}
+    for day in every:
+        starts.setdefault(day.strftime(DATE_KEYS[step]), day)
+    order = [*series.values(), (OTHERS, "others")]
+    sums = {key: dict.fromkeys(order, Decimal()) for key in starts}
     for day, parts in days.items():
-        stack = stacks.setdefault((day - first).days // step, {})
         for name, amount in parts.items():
-            stack[name] = stack.get(name, Decimal(0)) + amount
-    top = max(sum(stack.values(), Decimal(0)) for stack in stacks.values())
-    width = 100 / (max(stacks) + 1)
-    bars = []
-    for index, stack in stacks.items():
-        y = 100.0
-        for name, amount in stack.items():
+            sums[day.strftime(DATE_KEYS[step])][series.get(name, order[-1])] += amount
+    tallest = max(sum(parts.values(), Decimal()) for parts in sums.values())
+    units = (Decimal(n).scaleb((tallest / 4).adjusted()) for n in (1, 2, 5, 10))
+    unit = next(unit for unit in units if 4 * unit >= tallest)
+    unit = Decimal(max(int(unit), 1)) if tallest > 1 and unit != unit.to_integral() else unit
+    count = ceil(tallest / unit)
+    stacks = []
+    for index, (key, column) in enumerate(sums.items()):
+        y, bars, start = 100.0, [], starts[key]
+        for (label, colour), amount in column.items():
             if amount:
-                y -= (height := float(100 * amount / top))
-                day = first + timedelta(index * step)
-                label = f"{day}, {LABELS.get(name, 'Fees')}: {spell(amount)}"
-                bars.append(Bar((index + 0.1) * width, 0.8 * width, y, height, name, label))
-    per = "per day" if step == 1 else f"per {step} days"
-    return Columns(title.format(per), bars, spell(top), str(first), str(last))
+                y -= (height := float(100 * amount / (count * unit)))
+                bars.append((spell(amount), Bar(0, 100, y, height, colour, label)))
+        short = f"{start:%b %Y}" if step == "month" else f"{start:%b} {start.day}"
+        tick = short if index % ceil(len(sums) / 5) == 0 else ""
+        stacks.append(Stack(key, spell(sum(column.values(), Decimal())), bars, tick))
+    used = {bar.label: bar.colour for stack in stacks for _, bar in stack.parts}
+    levels = [on_axis(Decimal(f"{n * unit:f}")) for n in range(count, -1, -1)]
+    return Columns("", step, stacks, levels, {label: c for label, c in order if label in used})
 
 
 def waterfall(

@@ -47,14 +47,23 @@ class Bar(Struct):
     label: str = ""
 
 
+class Stack(Struct):
+    """One column of a chart."""
+
+    key: str  # its day, week or month
+    total: str
+    parts: list[tuple[str, Bar]]  # each amount, from the bottom up
+    tick: str = ""
+
+
 class Columns(Struct):
-    """Buckets stacked over time."""
+    """Groups or buckets, stacked over time."""
 
     title: str
-    bars: list[Bar]
-    top: str
-    first: str
-    last: str
+    step: str  # "day", "week" or "month"
+    stacks: list[Stack]
+    levels: list[str]  # of the axis, from the top down
+    legend: dict[str, str]  # each name's colour
 
 
 class Waterfall(Struct):

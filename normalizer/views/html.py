@@ -1,5 +1,6 @@
 """The templates that turn answers into HTML."""
 
+import json
 import re
 import sys
 from functools import cache
@@ -35,6 +36,7 @@ def environment() -> Environment:
     made.filters |= {
         "n": spell,
         "breakable": _breakable,
+        "json": json.dumps,
         "equation": lambda terms: equation(*terms),
     }
     made.globals |= {
@@ -64,7 +66,8 @@ def _breakable(name: str) -> Markup:
 
 
 def _longest_word(text: str) -> int:
-    return max(map(len, text.split()), default=0)
+    """A model's name may break after a word of it."""
+    return max(map(len, re.split(r"\s|(?<=[a-z]{3}[-/])", text)))
 
 
 def _width_of(table: Table, most: int | None) -> int:

@@ -100,14 +100,16 @@ class Export:
                 writer.write_table(pa.Table.from_pylist(batch, schema))
                 batch = next(batches, [])
 
+    def omitted(self) -> str:
+        names = listed((shown(name) for name, _ in self.left_out.most_common()), 20)
+        return names and f"Left out or hidden, as not a label: {names}."
+
     def notices(self) -> Iterable[Notice]:
         """Once the records are written."""
         yield Notice("note", accounting(self.records.totals))
         yield from log_notices(self.records.totals)
         if self.left_out:
-            names = listed((shown(name) for name, _ in self.left_out.most_common()), 20)
-            advice = "Name a field with --tags to keep it."
-            yield Notice("note", f"Left out or hidden, as not a label: {names}. {advice}")
+            yield Notice("note", f"{self.omitted()} Name a field with --tags to keep it.")
         if self.rates:
             yield Notice("note", f"The costs are from {self.rates.name}.")
         if self.unpriced:

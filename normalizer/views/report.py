@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from normalizer.counts import BUCKETS, LABELS
 from normalizer.findings import counted, spell
+from normalizer.ledger.tally import by_tags
 from normalizer.ledger.totals import Totals
 from normalizer.money.amounts import format_money, listed, signed
 from normalizer.money.layers import Rates
@@ -23,7 +24,12 @@ from normalizer.views.saved import About, Inputs, keyed, stamped
 from normalizer.views.stated import stated_findings
 
 _FIELDS = ("requests", *BUCKETS, "cost", "unpriced_requests")
-SORTS = ("name", "cost", "tokens", "requests")
+SIZES: dict[str, Callable[[Group], Any]] = {
+    "cost": lambda row: (row.cost or 0, row.counts.total),
+    "tokens": lambda row: row.counts.total,
+    "requests": lambda row: row.requests,
+}
+SORTS = ("name", *SIZES)
 
 
 class Layout(Struct, frozen=True):
@@ -43,17 +49,16 @@ def report_result(
 ) -> Result:
     found = report(totals, by, rates, period, by_bucket=False)
     pooled, others = Totals(found.pool, totals.duplicates), _ranked(found, layout)
-    stated = stated_findings(check_stated(found.pool, rates)) if rates else []
-    alerts = log_notices(totals) + [Notice(one["level"], one["message"]) for one in stated]
-    alerts += _gaps(found, rates)
+    alerts = alerts_of(totals, found, rates)
 
     def document() -> Document:
         blocks: list[Block] = [_table(found, others, rates), Notices("", alerts)]
         if layout.charts:
-            charts = over_time(report(totals, ["day"], rates, period))
-            blocks = [blocks[1], found.total.counts, *charts, blocks[0]]
-        blocks += _what_ifs(pooled, found, rates, period) if layout.what_ifs else []
-        lines = [accounting(totals), *_cache(found), *scope(period)]
+            split = Totals([*by_tags(totals.cells, by)])
+            charts = (over_time(split, by, rates, period, in_money) for in_money in (True, False))
+            blocks = [blocks[1], found.total.counts, *filter(None, charts), blocks[0]]
+        blocks += what_if_tables(pooled, found, rates, period) if layout.what_ifs else []
+        lines = [accounting(totals), *cache_lines(found), *scope(period)]
         return Document("Usage report", _headline(found, rates), lines, blocks)
 
     def data() -> dict[str, Any]:
@@ -65,7 +70,7 @@ def report_result(
         return {
             "rows": _rows(found.rows, by),
             "total": _fields(found.total),
-            "findings": [*totals.flags, *unpriced, *stated],
+            "findings": [*totals.flags, *unpriced, *_stated(found, rates)],
             "currency": found.currency,
             "lines": totals.lines,
             "notes": found.notes,
@@ -98,14 +103,19 @@ def report_result(
     )
 
 
+def alerts_of(totals: Totals, found: Report, rates: Rates | None) -> list[Notice]:
+    """The log's own flags come first."""
+    stated = [Notice(one["level"], one["message"]) for one in _stated(found, rates)]
+    return log_notices(totals) + stated + _gaps(found, rates)
+
+
+def _stated(found: Report, rates: Rates | None) -> list[dict[str, Any]]:
+    return stated_findings(check_stated(found.pool, rates)) if rates else []
+
+
 def _ranked(found: Report, layout: Layout) -> list[Group]:
     """Sort the rows, and keep the top ones. Returns the sum of the others, if there are any."""
-    sizes: dict[str, Callable[[Group], Any]] = {
-        "cost": lambda row: (row.cost or 0, row.counts.total),
-        "tokens": lambda row: row.counts.total,
-        "requests": lambda row: row.requests,
-    }
-    if size := sizes.get(layout.sort or "cost" * bool(layout.top)):
+    if size := SIZES.get(layout.sort or "cost" * bool(layout.top)):
         found.rows.sort(key=size, reverse=True)
     if not layout.top or not (rest := found.rows[layout.top :]):
         return []
@@ -153,12 +163,15 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
     return notices + [Notice("note", note, topic=note.partition(" ")[2]) for note in found.notes]
 
 
-def _headline(found: Report, rates: Rates | None) -> str:
-    total = found.total
-    sentence = (
+def tokens_sentence(total: Group) -> str:
+    return (
         f"{counted(total.requests, 'request')}: {counted(total.counts.total_input, 'token')} in, "
         f"{total.counts.total_output:,} out"
     )
+
+
+def _headline(found: Report, rates: Rates | None) -> str:
+    total, sentence = found.total, tokens_sentence(found.total)
     if total.cost is None:
         return f"{sentence}. {'Nothing has a rate.' if rates and total.requests else ''}".rstrip()
     cost = format_money(total.cost, found.currency)
@@ -167,7 +180,7 @@ def _headline(found: Report, rates: Rates | None) -> str:
     return f"{sentence}, costing {cost}."
 
 
-def _cache(found: Report) -> list[str]:
+def cache_lines(found: Report) -> list[str]:
     counts = found.total.counts
     if found.cache_hit_rate is None or counts.total_input == counts.input_fresh:
         return []
@@ -209,7 +222,9 @@ def _table(found: Report, others: list[Group], rates: Rates | None) -> Table:
     return Table("", columns, rows, range(len(keys), len(columns)), footer)
 
 
-def _what_ifs(totals: Totals, found: Report, rates: Rates | None, period: Period) -> list[Table]:
+def what_if_tables(
+    totals: Totals, found: Report, rates: Rates | None, period: Period
+) -> list[Table]:
     rows = []
     for effect in what_ifs(totals, rates, period):
         cells = [effect.name, "+" * (effect.tokens > 0) + spell(effect.tokens)]

@@ -42,12 +42,12 @@ def by_command(log, rates, truth):
 
 def by_page(page, log, rates, truth):
     """Seconds from choosing the files to the totals, then to regroup, and then to reprice."""
-    verdict = page.locator("#log-report .verdict")
+    verdict = page.locator("#log-headline")
 
     def drawn(action):
         # Playwright's own waiting backs off, which would be counted as the page's time.
         page.evaluate("""() => void (window.drawn = new Promise((resolve) => new MutationObserver(
-            resolve).observe(document.getElementById("log-report"), {childList: true})))""")
+            resolve).observe(document.getElementById("log-headline"), {childList: true})))""")
         return timed(lambda: (action(), page.evaluate("drawn.then(() => {})")))
 
     read = drawn(lambda: page.get_by_label("Files…").set_input_files([log, rates]))

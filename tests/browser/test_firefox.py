@@ -30,5 +30,6 @@ def test_a_paste_the_self_test_and_a_log_offline(firefox, host, tmp_path):
         (tmp_path / name).write_text(text)
     chooser = firefox.find_element("css selector", "input[type=file]")
     chooser.send_keys("\n".join(str(tmp_path / name) for name in files))
-    wait_for(firefox, "#log-report .verdict", [PRICED])
+    wait_for(firefox, "#log-headline .verdict", [PRICED])
+    firefox.find_element("id", "to-reconcile").click()
     assert "agrees" in firefox.find_element("css selector", "#log-reconcile .verdict").text

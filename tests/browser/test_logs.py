@@ -1,6 +1,9 @@
 """Dropped logs and statements, sound and unsound."""
 
+import csv
 import gzip
+import json
+import os
 import re
 import shutil
 import sqlite3
@@ -23,17 +26,21 @@ from tests.browser.using import (
     buckets,
     choose,
     drop,
+    emptied,
+    go_to,
     line,
+    listed,
+    narrow,
     paste,
     press,
     saved,
-    settled,
     verdict,
 )
 from tools.lab import FIXTURES
 
 ONE = line(3, "search", "other", 50, 0, 5)
 OF_ONE = "1 request: 50 tokens in, 5 out."
+WITH_ONE = "$37.50 plus unpriced from Sep 1 to Sep 3, 2026."
 # Lets the test do something between two steps of reading, however quick the machine is.
 HOLD_STEPS = """() => {
     const post = Worker.prototype.postMessage, held = [];
@@ -41,19 +48,23 @@ HOLD_STEPS = """() => {
         if (ask.message.action === "logs.step") held.push(() => post.call(this, ask));
         else post.call(this, ask);
     };
-    window.release = () => {
-        Worker.prototype.postMessage = post;
-        for (const send of held) send();
+    window.release = (steps = Infinity) => {
+        if (steps === Infinity) Worker.prototype.postMessage = post;
+        for (const send of held.splice(0, steps)) send();
     };
 }"""
 
 
 @pytest.fixture
-def opened(shared):
-    press(shared, "Cache dropped")
-    drop(shared, {"log.jsonl": LOG, "rates.csv": RATES})
-    verdict(shared).to_have_text(PRICED)
-    return shared
+def empty(shared):
+    return emptied(shared)
+
+
+@pytest.fixture
+def opened(empty):
+    drop(empty, {"log.jsonl": LOG, "rates.csv": RATES})
+    verdict(empty).to_have_text(PRICED)
+    return empty
 
 
 @pytest.fixture
@@ -65,152 +76,244 @@ def reading(opened):
     return opened
 
 
+def groups(page):
+    return expect(page.locator(".groups tbody td:first-child"))
+
+
 def test_a_log_is_regrouped_ranged_and_saved(opened):
     buckets(opened).to_have_text(["7,000,000", "3,000,000", "0", "3,000,000", "0"])
     opened.get_by_role("combobox", name="Group by").select_option("day")
-    expect(opened.locator("#log-report [data-label=day]").first).to_have_text("2026-09-01")
-    assert saved(opened, "report.csv").splitlines()[1:] == [
-        "2026-09-01,1,1000000,3000000,0,1000000,0,13.5,0,USD",
-        "2026-09-02,2,6000000,0,0,2000000,0,24,0,USD",
+    groups(opened).to_have_text(["2026-09-01", "2026-09-02"])
+    rows = csv.DictReader(saved(opened, "report.csv").splitlines())
+    assert [(row["day"], row["cost"]) for row in rows] == [
+        ("2026-09-01", "13.5"),
+        ("2026-09-02", "24"),
     ]
-    opened.get_by_label("From", exact=True).fill("2026-09-02")
-    verdict(opened).to_have_text("2 requests: 6,000,000 tokens in, 2,000,000 out, costing $24.00.")
+    records = csv.DictReader(saved(opened, "records.csv").splitlines())
+    assert [row["cost"] for row in records] == ["13.5", "18", "6"]
+    assert "Generative AI" in saved(opened, "report.focus.csv")
+    assert json.loads(saved(opened, "report.json"))["total"]["cost"] == "37.5"
+    narrow(opened, "From", "2026-09-02")
+    verdict(opened).to_have_text("$24.00 on Sep 2, 2026.")
+    narrow(opened, "Days in zone", "UTC+13")
+    verdict(opened).to_have_text("$37.50 from Sep 2 to Sep 3, 2026.")
+    narrow(opened, "Only where", "team!=search")
+    verdict(opened).to_have_text("$6.00 on Sep 3, 2026.")
+    expect(opened.locator("#scope summary")).to_contain_text("UTC+13, team!=search")
+    narrow(opened, "Days in zone", "UTC")
 
 
-def test_statements_are_reconciled(opened):
-    drop(opened, {"bill.csv": STATEMENT})
-    verdict(opened, "reconcile").to_contain_text("agrees")
-    rate = opened.get_by_label("output of gpt-b")
-    rate.fill("5")
-    verdict(opened, "reconcile").to_contain_text("$1.00 less")
-    rate.fill("4")
-    drop(opened, {"bill.csv": STATEMENT.replace("13.50", "19.50").replace("amount", "cost")})
-    verdict(opened, "reconcile").to_contain_text("cache counted twice")
-    verdict(opened, "reconcile").to_contain_text("$6.00")
-    choose(opened, "Load a statement", {"bill.csv": "colour,size\nred,3\n"})
-    expect(opened.locator("#log-reconcile")).to_contain_text("Columns found: colour, size")
+def test_clicks_filter_sort_and_drill_down_and_back_undoes_each(opened):
+    day = opened.get_by_role("button", name="2026-09-02: $24.00, support $6.00, search $18.00")
+    day.focus()
+    expect(opened.locator(".tip:visible")).to_contain_text("$18.00")
+    expect(opened.locator(".levels span")).to_have_text(["$30", "$20", "$10", "$0"])
+    day.press("Enter")
+    verdict(opened).to_have_text("$24.00 on Sep 2, 2026, and search took 75% of it.")
+    press(opened, "support")
+    verdict(opened).to_have_text("$6.00 on Sep 2, 2026.")
+    expect(go_to(opened, "requests").locator("[data-label=Cost]")).to_have_text(["$6.00"])
+    press(opened, "Open log.jsonl:3")
+    buckets(opened).to_have_text(["2,000,000", "0", "0", "1,000,000", "0"])
+    opened.go_back()
+    press(opened, "Remove the filter team = support")
+    expect(opened.locator("#log-requests [data-label=Cost]")).to_have_text(["$18.00", "$6.00"])
+    for _ in range(4):
+        opened.go_back()
     verdict(opened).to_have_text(PRICED)
+    opened.get_by_label("Then by").select_option("model")
+    groups(opened).to_have_text(["search", "gpt-a", "support", "gpt-b"])
+    press(opened, "Show tokens")
+    expect(opened.locator(".chart b").first).to_have_text("Tokens per day")
+
+
+def test_files_are_added_listed_and_removed(opened):
+    drop(opened, {"one.jsonl": ONE})
+    verdict(opened).to_have_text(WITH_ONE)
+    drop(opened, {"one.jsonl": line(4, "search", "gpt-b", 1_000_000, 0, 0)})
+    listed(opened).to_have_text(["log.jsonl", "one.jsonl", "(2) one.jsonl", "Your own rows"])
+    verdict(opened).to_contain_text("$38.50 plus unpriced")
+    drop(opened, {"log.jsonl": LOG + line(5, "search", "gpt-b", 2_000_000, 0, 0)})
+    verdict(opened).to_contain_text("$40.50 plus unpriced")
+    expect(opened.locator("#status")).to_contain_text("takes its place")
+    expect(opened.locator("#log-files")).to_contain_text("Your own format · 4 requests")
+    press(opened, "Remove log.jsonl")
+    press(opened, "Remove one.jsonl")
+    verdict(opened).to_have_text("$1.00 on Sep 4, 2026.")
+
+
+def test_statements_are_added_and_a_wrong_one_can_be_removed(opened):
+    head, first, second = STATEMENT.splitlines(keepends=True)
+    drop(opened, {"page-1.csv": head + first})
+    drop(opened, {"page-2.csv": head + second})
+    expect(opened.locator("#to-reconcile")).to_have_text("Invoice agrees")
+    press(opened, "search")
+    verdict(opened, "reconcile").to_contain_text("agrees")
+    choose(opened, "SKU mapping", {"skus.csv": "colour,size\nred,3\n"})
+    expect(opened.locator("#log-reconcile")).to_contain_text("Cannot use this")
+    press(opened, "Remove skus.csv")
+    press(opened, "Remove page-1.csv")
+    drop(opened, {"page-1.csv": head + first.replace("13.50", "19.50")})
+    expect(opened.locator("#to-reconcile")).to_have_text("Invoice +$6.00")
+    verdict(opened, "reconcile").to_contain_text("cache counted twice")
+    choose(opened, "Add a statement", {"bill.csv": "colour,size\nred,3\n"})
+    expect(opened.locator("#log-reconcile")).to_contain_text("Columns found: colour, size")
 
 
 def test_a_statement_of_token_counts_is_not_added_to_the_log(opened):
     counts = "date,input_fresh,input_cache_read,output_visible\n2026-09,7000000,3000000,3000000\n"
-    drop(opened, {"log.jsonl": LOG, "tokens.csv": counts})
+    drop(opened, {"tokens.csv": counts})
     verdict(opened, "reconcile").to_contain_text("agrees")
     verdict(opened).to_have_text(PRICED)
 
 
-def test_periods_and_logs_are_compared_and_a_cost_is_shared(opened):
+def test_periods_logs_and_models_are_compared_and_a_cost_is_shared(opened):
+    go_to(opened, "compare")
     opened.get_by_label("Before and after").fill("2026-09-02")
     verdict(opened, "compare").to_contain_text("rose by $10.50 (77.8%), from $13.50 to $24.00")
     choose(opened, "later log", {"log.jsonl": LOG * 2 + "{cut\n"})
     verdict(opened, "compare").to_contain_text("from $37.50 to $75.00")
-    opened.get_by_label("Amount").fill("130")
-    expect(opened.locator("#log-allocate [data-label=Amount]")).to_have_text(
-        ["$100.00", "$30.00", "$130.00"]
-    )
-    press(opened, "later/log.jsonl:7")
+    press(opened, "(2) log.jsonl:7")
     expect(box(opened)).to_have_value("{cut")
+    opened.go_back()
+    press(opened, "Remove (2) log.jsonl")
+    expect(opened.locator("#log-compare")).to_be_empty()
+    go_to(opened, "migrate")
+    opened.get_by_label("The same traffic on").fill("gpt-b")
+    verdict(opened, "migrate").to_contain_text("$37.50 would be $19.30")
+    shares = go_to(opened, "allocate").locator("[data-label=Amount]")
+    opened.get_by_label("Amount").fill("130")
+    expect(shares).to_have_text(["$100.00", "$30.00", "$130.00"])
 
 
-def test_the_example_month_tells_the_whole_story(shared):
-    press(shared, "A month with a migration")
-    verdict(shared).to_contain_text("2,466 requests")
-    verdict(shared, "reconcile").to_contain_text("$65.27 more than the log's $311.71")
-    verdict(shared, "compare").to_contain_text("from $106.87 to $204.85")
-    report = saved(shared, "reconcile.html")
-    assert "the rates are invented" in report
-    assert "<script" not in report
-    expect(shared.get_by_label("later log")).to_be_hidden()
+def test_the_example_tells_its_story_and_keeps_apart_from_the_users_files(opened):
+    for leave in (
+        lambda: press(opened, "Back to my own files"),
+        lambda: drop(opened, {"b.csv": STATEMENT}),
+    ):
+        press(opened, "One request")
+        press(opened, "A month with a migration")
+        verdict(opened).to_contain_text("$311.71")
+        verdict(opened, "compare").to_contain_text("from $106.87 to $204.85")
+        expect(opened.get_by_label("later log")).to_be_hidden()
+        verdict(opened, "reconcile").to_contain_text("$65.27 more than the log's $311.71")
+        report = saved(opened, "reconcile.html")
+        assert "the rates are invented" in report
+        assert "<script" not in report
+        leave()
+        verdict(opened).to_have_text(PRICED)
+    listed(opened).to_have_text(["log.jsonl", "Your own rows", "b.csv"])
 
 
-def test_a_folder_and_utf_16_files(shared, tmp_path):
+def test_a_folder_and_utf_16_files(empty, tmp_path):
     (tmp_path / "deep").mkdir()
     for name, text in {"deep/log.jsonl": LOG, "rates.csv": RATES, "bill.csv": STATEMENT}.items():
         (tmp_path / name).write_text(text, "utf-16")
-    shared.get_by_label("Folder…").set_input_files(tmp_path)
-    expect(shared.locator("#log-source")).to_contain_text("deep/log.jsonl")
-    verdict(shared).to_have_text(PRICED)
-    verdict(shared, "reconcile").to_contain_text("agrees")
+    empty.get_by_label("Folder…", exact=True).set_input_files(tmp_path)
+    verdict(empty).to_have_text(PRICED)
+    listed(empty).to_contain_text([f"{tmp_path.name}/"])
+    verdict(empty, "reconcile").to_contain_text("agrees")
 
 
-def test_a_flagged_line_opens_and_the_keyboard_finds_the_way_back(shared):
-    flagged = line(3, "search", "other", 50, 70, 5)
-    drop(shared, {"a:b.jsonl": ONE + flagged})
-    shared.get_by_role("button", name="a:b.jsonl:2").press("Enter")
-    buckets(shared).to_have_text(["0", "70", "0", "5", "0"])
-    expect(box(shared)).to_have_value(flagged.strip())
-    shared.keyboard.press("Enter")
-    verdict(shared).to_have_text("2 requests: 120 tokens in, 10 out.")
-    buckets(shared).to_have_count(5)
-    expect(shared.get_by_role("combobox", name="Group by")).to_be_focused()
+def test_every_flagged_line_opens_and_the_keyboard_finds_the_way_back(empty):
+    flagged = [line(3, "search", "other", 50, 70, n) for n in range(1, 100)]
+    drop(empty, {"a:b.jsonl": ONE + "".join(flagged)})
+    empty.get_by_role("button", name=re.compile("warning")).press("Enter")
+    empty.get_by_role("button", name="Last").press("Enter")
+    empty.get_by_role("button", name="a:b.jsonl:100").press("Enter")
+    buckets(empty).to_have_text(["0", "70", "0", "99", "0"])
+    expect(box(empty)).to_have_value(flagged[-1].strip())
+    empty.keyboard.press("Enter")
+    expect(empty.get_by_role("button", name="a:b.jsonl:100")).to_be_visible()
+    buckets(empty).to_have_count(0)
+    expect(empty.locator("#to-findings")).to_be_focused()
+
+
+def test_a_line_of_a_file_that_has_grown_asks_for_the_file_again(empty, tmp_path):
+    (path := tmp_path / "log.jsonl").write_text(ONE + "{cut\n")
+    empty.locator("input[type=file]").first.set_input_files(path)
+    go_to(empty, "findings")
+    path.write_text(ONE + "{cut\n" + LOG)
+    os.utime(path, (0, path.stat().st_mtime + 5))
+    press(empty, "log.jsonl:2")
+    expect(empty.locator("#status")).to_contain_text("Drop the file again")
+    empty.locator("input[type=file]").first.set_input_files(path)
+    verdict(empty).to_contain_text("4 requests")
 
 
 def test_a_paste_while_a_log_is_read_keeps_its_answer(reading):
+    press(reading, "One request")
     paste(reading, USAGE)
     buckets(reading).to_have_text(["731", "9", "0", "7", "0"])
     reading.evaluate("release()")
-    settled(reading)
+    listed(reading).to_have_count(3)
     buckets(reading).to_have_text(["731", "9", "0", "7", "0"])
-    press(reading, "← Back to the log")
-    verdict(reading).to_have_text(OF_ONE)
+    press(reading, "Logs")
+    verdict(reading).to_have_text(WITH_ONE)
 
 
-def test_cancelling_leaves_the_open_log(reading):
-    press(reading, "Cancel")
+@pytest.mark.parametrize("steps", [0, 1], ids=["at once", "during the last sums"])
+def test_cancelling_leaves_the_open_log(reading, steps):
+    reading.evaluate(f"release({steps}); document.querySelector('#reading button').click()")
     expect(reading.locator("#status")).to_contain_text("Cancelled")
     reading.evaluate("release()")
-    reading.get_by_role("combobox", name="Group by").select_option("model")
-    settled(reading)
+    reading.get_by_label("Then by").select_option("model")
+    groups(reading).to_have_count(4)
     verdict(reading).to_have_text(PRICED)
 
 
-def test_a_second_drop_takes_the_place_of_the_first(reading):
-    drop(reading, {"two.jsonl": ONE * 2})
+def test_files_dropped_while_a_log_is_read_go_with_it(reading):
+    bill = "date,input_fresh,output_visible\n2026-09,7000057,3000006\n"
+    drop(reading, {"two.jsonl": line(4, "search", "other", 7, 0, 1), "bill.csv": bill})
     reading.evaluate("release()")
-    verdict(reading).to_have_text("2 requests: 100 tokens in, 10 out.")
-
-
-def test_a_statement_dropped_while_a_log_is_read_goes_with_that_log(reading):
-    drop(reading, {"bill.csv": "date,input_fresh,output_visible\n2026-09-03,50,5\n"})
-    reading.evaluate("release()")
-    verdict(reading).to_have_text(OF_ONE)
+    listed(reading).to_have_count(5)
     verdict(reading, "reconcile").to_contain_text("agrees")
 
 
-def test_a_tag_with_a_value_for_every_line_is_set_aside(shared):
-    lines = (line(3, f"t{n % 2}", "other", 50, 0, 5, ticket=f"x{n}") for n in range(24_000))
-    drop(shared, {"log.jsonl": "".join(lines)})
-    verdict(shared).to_have_text("24,000 requests: 1,200,000 tokens in, 120,000 out.")
-    expect(shared.locator("#log-source")).to_contain_text("the command can: ticket.")
-    expect(shared.locator("#log-report [data-label=team]")).to_have_text(["t0", "t1", "Total"])
+def test_only_a_tag_with_a_value_for_every_line_is_set_aside(empty):
+    lines = (
+        line(
+            3, f"t{n % 30}", "m", 50, 0, 5, customer=n // 30 % 40, feature=n // 1200, ticket=f"x{n}"
+        )
+        for n in range(30_000)
+    )
+    drop(empty, {"log.jsonl": "".join(lines)})
+    verdict(empty).to_have_text("30,000 requests: 1,500,000 tokens in, 150,000 out.")
+    expect(empty.locator("#log-files")).to_contain_text("the command can: ticket")
+    for tag, count in (("team", 30), ("customer", 40), ("feature", 25)):
+        empty.get_by_label("Group by").select_option(tag)
+        groups(empty).to_have_count(count)
 
 
-def test_markup_in_names_stays_text(shared):
+def test_markup_in_names_stays_text(empty):
     mark = "\"'><img src=x onerror=alert(1)>"
-    drop(shared, {f"{mark}.jsonl": line(3, mark, mark, 50, 70, 5, **{mark: "=1+1"})})
-    expect(shared.locator("#log-source")).to_contain_text(mark)
-    expect(shared.locator("#rates input.model")).to_have_value(mark)
-    shared.get_by_label("Then by").select_option(mark)
-    expect(shared.locator("#log-report tbody td").nth(1)).to_have_text("=1+1")
-    expect(shared.locator("img")).to_have_count(0)
-    assert "<img" not in saved(shared, "report.html")
-    assert ",'=1+1," in saved(shared, "report.csv")
+    drop(empty, {f"{mark}.jsonl": line(3, mark, mark, 50, 70, 5, **{mark: "=1+1"})})
+    listed(empty).to_have_text([f"{mark}.jsonl"])
+    expect(empty.locator("#rates input.model")).to_have_value(mark)
+    empty.get_by_label("Then by").select_option(mark)
+    press(empty, "=1+1")
+    expect(empty.locator(".chip")).to_have_text([f"team = {mark} ✕", f"{mark} = =1+1 ✕"])
+    assert "<img" not in saved(empty, "report.html")
+    assert ",'=1+1," in saved(empty, "report.csv")
+    for section in ("requests", "findings"):
+        expect(go_to(empty, section)).to_contain_text(mark)
+        expect(empty.locator("img")).to_have_count(0)
 
 
 @pytest.mark.parametrize(
-    ("make", "cause"),
+    ("make", "section", "cause"),
     [
-        (lambda: gzip.compress(ONE.encode() + b"\n" * 20_000)[:-8], "cut or damaged"),
-        (lambda: gzip.compress(ONE.encode() + b" " * 50_000_000), "expands more than"),
-        (lambda: (ONE + '{"text": "' + "x" * 100_000_000 + '"}').encode(), "1 not usage"),
+        (lambda: gzip.compress(ONE.encode() + b"\n" * 20_000)[:-8], "findings", "cut or damaged"),
+        (lambda: gzip.compress(ONE.encode() + b" " * 50_000_000), "findings", "expands more than"),
+        (lambda: (ONE + '{"text": "' + "x" * 100_000_000 + '"}').encode(), "report", "1 not usage"),
     ],
     ids=["cut gzip", "huge gzip", "long line"],
 )
-def test_a_fault_is_named_beside_what_could_be_read(opened, tmp_path, make, cause):
+def test_a_fault_is_named_beside_what_could_be_read(empty, tmp_path, make, section, cause):
     (path := tmp_path / "log.jsonl").write_bytes(make())
-    opened.get_by_label("Files…").set_input_files(path)
-    verdict(opened).to_have_text(OF_ONE)
-    expect(opened.locator("#log-report")).to_contain_text(cause)
+    empty.locator("input[type=file]").first.set_input_files(path)
+    verdict(empty).to_have_text(OF_ONE)
+    expect(go_to(empty, section)).to_contain_text(cause)
     path.unlink()
 
 
@@ -220,9 +323,9 @@ def test_a_fault_is_named_beside_what_could_be_read(opened, tmp_path, make, caus
     ids=["binary", "empty"],
 )
 def test_a_file_that_is_no_log_does_not_close_the_open_one(opened, data, cause):
-    choose(opened, "Files…", {"invoice.pdf": data})
+    choose(opened, "Add files…", {"invoice.pdf": data})
     expect(opened.locator("#files-problem")).to_contain_text(cause)
-    expect(opened.locator("#log-source")).to_have_text("Log: log.jsonl.")
+    listed(opened).to_have_text(["log.jsonl", "Your own rows"])
     verdict(opened).to_have_text(PRICED)
 
 
@@ -232,7 +335,7 @@ def test_after_a_crash_no_figure_stays_and_the_page_works_again(page):
     page.workers[0].evaluate("setTimeout(() => { throw new Error('out of memory') })")
     expect(page.locator("#status")).to_contain_text("Python stopped unexpectedly")
     buckets(page).to_have_count(0)
-    expect(page.locator("#log")).to_be_hidden()
+    listed(page).to_have_count(0)
     drop(page, {"one.jsonl": ONE})
     verdict(page).to_have_text(OF_ONE)
     expect(page.locator("#status")).to_be_empty()
@@ -240,16 +343,16 @@ def test_after_a_crash_no_figure_stays_and_the_page_works_again(page):
 
 def test_a_line_that_nests_too_deeply_does_not_stop_the_run(page):
     drop(page, {"log.jsonl": ONE + '{"a":' * 100_000 + "1" + "}" * 100_000})
-    expect(page.locator("#log-report")).to_contain_text("1 unreadable, and missing from the totals")
+    expect(page.locator("#log-headline")).to_contain_text("1 line unreadable")
     verdict(page).to_have_text(OF_ONE)
 
 
 def test_an_array_that_nests_too_deeply_gets_a_message_and_no_total(page):
     drop(page, {"log.json": "[" + '{"a":' * 100_000 + "1" + "}" * 100_000 + "]"})
     expect(
-        page.locator("#status, #answer").filter(has_text=re.compile("deeply|JSON"))
+        page.locator("#status, #files-problem").filter(has_text=re.compile("deeply|JSON"))
     ).to_be_visible()
-    expect(page.locator("#log")).to_be_hidden()
+    expect(page.locator("#workspace")).to_be_hidden()
 
 
 def test_every_feature_works_offline_after_one_visit(page, host):
@@ -263,26 +366,29 @@ def test_every_feature_works_offline_after_one_visit(page, host):
     press(page, "A month with a migration")
     verdict(page, "allocate").to_have_text("$1,000.00, shared among 3 groups.")
     drop(page, {"log.jsonl": LOG, "rates.csv": RATES, "bill.csv": STATEMENT})
+    verdict(page).to_have_text(PRICED)
     verdict(page, "reconcile").to_contain_text("agrees")
-    page.get_by_label("Days in zone").fill("Pacific/Auckland")
+    narrow(page, "Days in zone", "Pacific/Auckland")
+    go_to(page, "compare")
     page.get_by_label("Before and after").fill("2026-09-03")
     verdict(page, "compare").to_contain_text("from $13.50 to $24.00")
-    assert PRICED in saved(page, "report.html")
+    assert "$24.00" in saved(page, "compare.html")
 
 
 def figures_of(records):
     return [f"{count:,}" for count in summed(records).buckets]
 
 
-def test_a_real_claude_code_folder_gives_what_was_billed(shared):
-    shared.locator("input[webkitdirectory]").set_input_files(FIXTURES / "claude-code/projects")
+def test_a_real_claude_code_folder_gives_what_was_billed(empty):
+    empty.locator("input[webkitdirectory]").first.set_input_files(FIXTURES / "claude-code/projects")
     billed = list(read(FIXTURES / "claude-code/billed.jsonl"))
-    verdict(shared).to_contain_text(f"{len(billed)} requests")
-    buckets(shared).to_have_text(figures_of(billed))
-    expect(shared.locator("#log-report .warning")).to_have_count(0)
+    verdict(empty).to_contain_text(f"{len(billed)} requests")
+    buckets(empty).to_have_text(figures_of(billed))
+    expect(empty.locator("#log-headline")).not_to_contain_text("warning")
+    expect(empty.locator("#log-files")).to_contain_text("Claude Code")
 
 
-def test_a_database_is_read_with_its_write_ahead_log(shared, tmp_path):
+def test_a_database_is_read_with_its_write_ahead_log(empty, tmp_path):
     path = shutil.copy(FIXTURES / "opencode/opencode.db", tmp_path)
     expected = figures_of(read(path))
     with closing(sqlite3.connect(path, isolation_level=None)) as program:
@@ -290,8 +396,8 @@ def test_a_database_is_read_with_its_write_ahead_log(shared, tmp_path):
             ALTER TABLE message RENAME TO later; PRAGMA journal_mode = WAL;
             ALTER TABLE later RENAME TO message;""")
         files = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
-    shared.locator("input[type=file]").first.set_input_files(
+    empty.locator("input[type=file]").first.set_input_files(
         [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
     )
-    verdict(shared).to_contain_text("9 requests")
-    buckets(shared).to_have_text(expected)
+    verdict(empty).to_contain_text("9 requests")
+    buckets(empty).to_have_text(expected)

@@ -21,7 +21,7 @@ LOG = (
 )
 RATES = "model,input,cache_read,output,currency\ngpt-a,2,0.5,10,USD\ngpt-b,1,0.1,4,USD\n"
 UNPRICED = "3 requests: 10,000,000 tokens in, 3,000,000 out."
-PRICED = "3 requests: 10,000,000 tokens in, 3,000,000 out, costing $37.50."
+PRICED = "$37.50 from Sep 1 to Sep 2, 2026, and search took 84% of it."
 STATEMENT = "date,amount\n2026-09-01,13.50\n2026-09-02,24.00\n"
 USAGE = '{"input_tokens": 731, "output_tokens": 7, "cache_read_input_tokens": 9}'
 KEPT_FOR_OFFLINE = """async () => {
@@ -45,30 +45,60 @@ def buckets(page):
     return expect(page.locator("[data-bucket]"))
 
 
-def verdict(page, section="report"):
+def verdict(page, section="headline"):
+    if section != "headline":
+        go_to(page, section)
     return expect(page.locator(f"#log-{section} .verdict"))
 
 
+def go_to(page, section):
+    page.locator(f"#to-{section}").click()
+    expect(page.locator(f"#tab-{section}")).to_be_visible()
+    return page.locator(f"#log-{section}")
+
+
+def listed(page):
+    return expect(page.locator("#log-files .card b"))
+
+
+def narrow(page, label, text):
+    page.locator("#scope details").evaluate("(folded) => folded.open = true")
+    page.get_by_label(label, exact=True).fill(text)
+
+
+def emptied(page):
+    """Remove all that an earlier test has left open."""
+    press(page, "Logs")
+    settled(page)
+    away = page.locator("[data-action='logs.leave_example'], [data-action='logs.remove']")
+    while away.count():
+        button = away.first.element_handle()
+        button.click()
+        button.wait_for_element_state("hidden")
+    press(page, "One request")
+    return page
+
+
 def settled(page):
-    page.wait_for_selector("#result:not([aria-busy=true])", state="attached")
+    page.wait_for_selector("main:not([aria-busy=true])", state="attached")
     expect(page.locator("#reading")).to_be_hidden()
 
 
 def drop(page, files):
-    """Drop {name: text} on the paste box."""
+    """Drop {name: text} on the page."""
     script = """(files) => {
         const transfer = new DataTransfer();
         for (const [name, text] of files) transfer.items.add(new File([text], name));
         return transfer;
     }"""
     transfer = page.evaluate_handle(script, list(files.items()))
-    box(page).dispatch_event("drop", {"dataTransfer": transfer})
+    page.locator("main").dispatch_event("drop", {"dataTransfer": transfer})
 
 
 def choose(page, label, files):
     """Pick {name: text or bytes} with one of the page's file buttons."""
     encoded = {n: data.encode() if isinstance(data, str) else data for n, data in files.items()}
-    page.get_by_label(label).set_input_files(
+    page.get_by_label(label).first.set_input_files(
         [{"name": name, "mimeType": "", "buffer": data} for name, data in encoded.items()]
     )
 

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from normalizer.errors import InputError
 from normalizer.formats.statements.clouds import cloud_of
 from normalizer.formats.statements.vendors import is_anthropic, is_openai
+from normalizer.jobs import log_files
 from normalizer.money.rate_sheet import REQUIRED
 from normalizer.money.statements.load import LARGEST, is_statement
 from normalizer.money.statements.names import squash
 from normalizer.money.statements.skus import is_skus
-from normalizer.reading.files import Chunks, Span, find_files
+from normalizer.reading.files import Chunks, Span
 from normalizer.reading.sheets import read_sheet
 
 Dropped = dict[str, list[Span]]  # by purpose: "log", "later", "rates", "statement" or "skus"
@@ -31,11 +32,9 @@ _A_COUNT = re.compile(r"input|output|token")
 def sort_out(folder: str, purpose: str, *, beside_a_log: bool) -> Dropped:
     """Without a `purpose`, each file is taken for what it looks like."""
     found: Dropped = {}
-    for file in find_files([folder]):
-        path = Path(file.path).relative_to(folder)
-        # Two months' logs often have one name, and a flagged line must open in the right one.
-        name = "later/" * (purpose == "later") + str(path)
-        file = replace(file, name=name, named=len(path.parts) == 1)
+    for file in log_files([folder]):
+        path = Path(file.name).relative_to(folder)
+        file = replace(file, name=str(path), named=len(path.parts) == 1)
         found.setdefault(purpose or _purpose_of(file), []).append(file)
     if sums := found.pop("sums", None):
         is_a_statement = beside_a_log or "log" in found
@@ -45,13 +44,19 @@ def sort_out(folder: str, purpose: str, *, beside_a_log: bool) -> Dropped:
     return found
 
 
-def contents(file: Span) -> tuple[str, bytes]:
-    """A rate file's or a statement's name and bytes: no more than it takes to refuse a huge one."""
+def contents(file: Span, most: int = LARGEST + 1) -> tuple[str, bytes]:
+    """Its name and bytes: by default, no more than it takes to refuse a huge statement."""
     try:
         with Path(file.path).open("rb") as opened:
-            return file.name, opened.read(min(file.size, LARGEST + 1))
+            return file.name, opened.read(min(file.size, most))
     except OSError:
-        raise InputError(f"{file.name} cannot be read. If it has changed, drop it again.") from None
+        # A browser will not read a file that has changed since it was chosen.
+        raise InputError(f"{file.name} has changed or moved. Drop the file again.") from None
+
+
+def require_unchanged(files: list[Span]) -> None:
+    for file in files:
+        contents(file, 1)
 
 
 def _purpose_of(file: Span) -> str:

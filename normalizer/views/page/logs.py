@@ -1,202 +1,259 @@
-"""What the page does with dropped files."""
+"""What the page does with dropped files, and with each click in the workspace."""
 
 import tempfile
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
-from msgspec import Struct
+import msgspec
 
 from normalizer.errors import InputError
-from normalizer.money.period import KEYS
+from normalizer.money.rate_files import read_layer
+from normalizer.reading.files import Span
+from normalizer.reading.sheets import decode
 from normalizer.views import sample_month
-from normalizer.views.html import render, standalone
-from normalizer.views.page.dropped import Dropped, sort_out
+from normalizer.views.html import render
+from normalizer.views.page import price_files, saving
+from normalizer.views.page.controls import Controls
+from normalizer.views.page.drawing import drawn
+from normalizer.views.page.dropped import Dropped, contents, sort_out
+from normalizer.views.page.intake import entries_of
 from normalizer.views.page.messages import Ask, Download, Reply
-from normalizer.views.page.open_log import OpenLog, text_at
+from normalizer.views.page.open_log import text_at
 from normalizer.views.page.rate_grid import RateRow, read_remembered
-from normalizer.views.page.sections import SECTIONS, section_html, section_result
-from normalizer.views.page.workspace import Workspace
-from normalizer.views.text import csv_lines
+from normalizer.views.page.workspace import Loaded, Role, Workspace
 
-_INVENTED = "This is an example: the log is synthetic and the rates are invented."
-
-
-class Loading(Struct):
-    log: OpenLog
-    purpose: str  # "log", "later" or "example"
+_ROLES: tuple[Role, ...] = ("log", "later", "statement", "skus")
+_KEY_CONTROLS = ("by", "then_by", "compare_by", "migrate_by", "allocate_by")
+_FRESH = dict.fromkeys(
+    ("tab", "picked", "places", "sort", "measure", "since", "until", "date", "where", "split"), ""
+) | dict.fromkeys(("amount", "models", "aliases", "discounts", *_KEY_CONTROLS), "")
 
 
 class Session:
     def __init__(self) -> None:
-        self._workspace: Workspace | None = None
-        self._reading: Loading | None = None
-        self._waiting: Dropped = {}  # rates and statements, until their log is read
-
-    @property
-    def workspace(self) -> Workspace:
-        if self._workspace is None:
-            raise InputError("The log is no longer open. Drop its files again.")
-        return self._workspace
+        self._own = self.workspace = Workspace()
+        self._own_form = _FRESH  # what was typed, while the example is open
+        self._target = self._own
+        self._unread: list[Loaded] = []
+        self._arrived: list[Loaded] = []
+        self._rate_files: list[Span] = []
+        self._problems: list[str] = []
+        self._is_read = False
+        self._stored = [""]  # the remembered rates as this tab last saw and wrote them
+        self._written = _as_text([])  # the rows that they hold
+        self._forgotten: list[RateRow] = []
 
     def drop(self, ask: Ask) -> Reply:
         """`value` says what the files are, if the user did."""
-        is_real = self._workspace is not None and not self._workspace.is_example
-        if ask.value == "later" and not is_real:
-            raise InputError("Open a log of your own first.")
-        files = sort_out(ask.folder, ask.value, beside_a_log=is_real or bool(self._reading))
-        for purpose in files.keys() & {"log", "later"}:
-            self._reading = Loading(OpenLog(files.pop(purpose)), purpose)
-        self._waiting |= files
-        if self._reading:
-            return Reply({"files-problem": ""}, shows={"reading": True}, then="logs.step")
-        if self._workspace is None:
-            names = ", ".join(file.name for kept in self._waiting.values() for file in kept)
-            return Reply({"files-problem": render("waiting.html", names=names)})
-        return self._opened(ask, {}, self._take_waiting())
+        if self._target is not self._own:
+            self._abandon()
+        has_log = "log" in self._own.logs or any(one.log for one in self._unread + self._arrived)
+        return self._take(self._own, sort_out(ask.folder, ask.value, beside_a_log=has_log))
 
     def example(self, ask: Ask) -> Reply:
-        self._reading = Loading(OpenLog(_example_files()["log"]), "example")
+        if self._target is self._own and (self._unread or self._arrived):
+            raise InputError("Your files are still being read. Wait, or cancel that first.")
+        self._abandon()
+        folder = tempfile.mkdtemp()
+        for name, text in sample_month.sample_files().items():
+            Path(folder, name).write_text(text, "utf-8")
+        return self._take(Workspace(is_example=True), sort_out(folder, "", beside_a_log=False))
+
+    def leave_example(self, ask: Ask) -> Reply:
+        return self._opened(ask, self._own)
+
+    def _take(self, target: Workspace, files: Dropped) -> Reply:
+        self._target, self._is_read = target, False
+        for role in _ROLES:
+            present = target.files + self._arrived + self._unread
+            self._unread += entries_of(role, files.get(role, []), present)
+        self._rate_files += files.get("rates", ())
         return Reply({"files-problem": ""}, shows={"reading": True}, then="logs.step")
 
     def step(self, ask: Ask) -> Reply:
-        reading, self._reading = self._reading, None
-        if reading is None:
-            return Reply(shows={"reading": False})
+        """Nothing that is shown changes until the last step, which can no longer be cancelled."""
+        if self._is_read:
+            return self._commit(ask)
+        if not self._unread:
+            self._is_read = bool(self._arrived or self._rate_files or self._problems)
+            return Reply(shows={"reading": False}, then="logs.step" if self._is_read else None)
+        entry, position = self._unread[0], None
         try:
-            if (progress := reading.log.read_on()) is not None:
-                self._reading = reading
-                return Reply(progress=progress, then="logs.step")
+            if not entry.log or (position := entry.log.read_on()) is None:
+                self._arrived.append(self._unread.pop(0))
         except InputError as error:
-            self._waiting = {}
-            still = " The log that was open stays open." if self._workspace else ""
-            problem = render("refusal.html", message=f"{error}{still}")
-            return Reply({"files-problem": problem}, shows={"reading": False})
-        if reading.purpose == "later":
-            self.workspace.compare_with(reading.log)
-            return self._opened(ask, {"split": ""}, self._take_waiting())
-        by = "team" if "team" in reading.log.tags else "model"
-        values = dict.fromkeys(("since", "until", "date", "split", "amount", "then_by"), "")
-        values |= {"by": by, "compare_by": by if by == "team" else "", "allocate_by": by}
-        if reading.purpose == "example":
-            self._workspace = Workspace(reading.log, [], is_example=True)
-            values |= {"split": sample_month.SPLIT, "amount": "1000", "zone": "UTC"}
-            return self._opened(ask, values, self._take(_example_files()))
-        return self._opened(ask, values, self._open(reading.log, ask) + self._take_waiting())
+            self._problems.append(f"{self._unread.pop(0).name} is not added. {error}")
+        done, left = (
+            sum(size for one in some for size, _ in one.starts.values())
+            for some in (self._arrived, self._unread)
+        )
+        return Reply(
+            progress=min((done + (position or 0)) / (done + left or 1), 1), then="logs.step"
+        )
 
     def cancel(self, ask: Ask) -> Reply:
-        if self._reading is None:
-            return Reply()
-        self._reading, self._waiting = None, {}
+        self._abandon()
         return Reply(shows={"reading": False}, say="Cancelled. Nothing of those files is shown.")
 
-    def _open(self, log: OpenLog, ask: Ask) -> list[str]:
-        """Start afresh, but for the user's own rates. Returns what went wrong."""
-        old = self._workspace if self._workspace and not self._workspace.is_example else None
-        known, problems = old.grid.known if old else [], []  # for a browser that stores nothing
-        try:
-            known = read_remembered(ask.form.get("remembered", "")) or known
-        except InputError as error:
-            problems.append(str(error))
-        self._workspace = Workspace(log, known, is_example=False)
-        self._workspace.price_file = old.price_file if old else None
-        return problems
+    def _abandon(self) -> None:
+        self._unread, self._arrived, self._rate_files, self._problems = [], [], [], []
+        self._target, self._is_read = self._own, False
 
-    def _take_waiting(self) -> list[str]:
-        files, self._waiting = self._waiting, {}
-        return self._take(files)
-
-    def _take(self, files: Dropped) -> list[str]:
-        problems = []
-        for file in files.get("rates", ()):
+    def _commit(self, ask: Ask) -> Reply:
+        target, arrived, rate_files, problems = (
+            self._target,
+            self._arrived,
+            self._rate_files,
+            self._problems,
+        )
+        self._abandon()
+        problems += self._sync(ask)
+        # There can be only one SKU mapping.
+        stale = [
+            old
+            for old in target.files + arrived
+            if any(
+                new.number > old.number and (new.continues(old) or new.role == old.role == "skus")
+                for new in arrived
+            )
+        ]
+        target.change([one for one in arrived if one not in stale], stale)
+        kept = []
+        for file in rate_files:
             try:
-                self.workspace.take_rates(file)
+                kept += self._take_rates(target, file)
             except InputError as error:
                 problems.append(f"{error} None of that file's rates is used.")
-        self.workspace.take_statement(files)
-        return problems
+        if any(one.role == "later" for one in arrived):
+            ask.form["split"] = ""
+        reply = self._opened(ask, target, problems)
+        reply.keep = kept
+        if stale:
+            reply.say = f"{stale[0].name} was loaded before, and the new one takes its place."
+        if "log" not in target.logs and not problems:
+            reply.regions["files-problem"] = render("waiting.html")
+        return reply
 
-    def _opened(self, ask: Ask, values: dict[str, str], problems: list[str]) -> Reply:
+    def _take_rates(self, target: Workspace, file: Span) -> list[Download]:
+        """A table joins the user's own rows. Returns a price file, for the browser to keep."""
+        name, data = Path(file.name).name, contents(file)[1]
+        layer = read_layer(data, name)
+        if layer.table is not None:
+            target.grid = target.grid.with_table(layer.table)
+            return []
+        price_files.LAYERS[name] = layer
+        return [Download(name, decode(data))]
+
+    def remove(self, ask: Ask) -> Reply:
+        """`value` is a file's number, `own` for the user's rows, or `prices/` and a name."""
+        workspace, forget = self.workspace, None
+        self._sync(ask)
+        if ask.value == "own":
+            self._forgotten = workspace.grid.known
+            workspace.redraw_grid([])
+        elif ask.value.startswith("prices/"):
+            price_files.LAYERS.pop(forget := ask.value.removeprefix("prices/"), None)
+        else:
+            workspace.change([], [one for one in workspace.files if str(one.number) == ask.value])
+        reply = self._opened(ask, workspace)
+        reply.forget = forget
+        return reply
+
+    def undo(self, ask: Ask) -> Reply:
+        """Bring back the user's own rows."""
+        self._sync(ask)
+        self._own.grid, self._forgotten = self._own.grid.with_table(self._forgotten), []
+        return self._drawn(ask)
+
+    def _opened(self, ask: Ask, workspace: Workspace, problems: list[str] | None = None) -> Reply:
         """Draw everything anew, the controls included."""
+        values = {name: ask.form.get(name, "") for name in (*_FRESH, "zone")}
+        if workspace.is_example and workspace is not self.workspace:
+            self._own_form = self._own_form if self.workspace.is_example else values
+            values = _FRESH | {"split": sample_month.SPLIT, "amount": "1000", "zone": "UTC"}
+            values |= {"then_by": "model", "models": "gpt-example"}
+        elif workspace is not self.workspace:
+            values = self._own_form
+        self.workspace, keys = workspace, workspace.keys
+        if "log" not in workspace.logs:
+            values = values | _FRESH
+        elif values["by"] not in keys:
+            by = "team" if "team" in keys else "model"
+            values = values | dict.fromkeys(("by", "migrate_by", "allocate_by"), by)
+            values["compare_by"] = by * (by == "team")
+            values["then_by"] *= values["then_by"] in keys
+        else:
+            values |= {name: "" for name in _KEY_CONTROLS if values[name] not in keys}
+            values["allocate_by"] = values["allocate_by"] or values["by"]
+        changed = {name for name in values if values[name] != ask.form.get(name)}
         ask.form |= values
-        reply = self._drawn(ask, with_grid=True)
-        keys = list(dict.fromkeys([*KEYS, *self.workspace.log.tags]))
-        for name in ("by", "then_by", "compare_by", "allocate_by"):
-            blank = name in ("then_by", "compare_by")
-            reply.regions[name] = render("options.html", keys=keys, blank=blank)
-            values[name] = ask.form.get(name, "")
-        reply.regions["log-source"] = render("log_source.html", workspace=self.workspace)
-        reply.regions["files-problem"] = "".join(
-            render("refusal.html", message=problem) for problem in problems
-        )
-        reply.shows |= {"reading": False, "later": not self.workspace.is_example}
-        reply.values = values
+        reply = self._drawn(ask)
+        for name in _KEY_CONTROLS:
+            can_be_blank = name not in ("by", "allocate_by")
+            reply.regions[name] = render("options.html", keys=keys, blank=can_be_blank)
+        refusals = (render("refusal.html", message=problem) for problem in problems or ())
+        reply.regions["files-problem"] = "".join(refusals)
+        # The user may have typed on, so only what must change is set.
+        reply.values = {name: values[name] for name in (*changed, *_KEY_CONTROLS)}
         return reply
 
     def show(self, ask: Ask) -> Reply:
         """Regroup and reprice. The files are not read again."""
-        return self._drawn(ask, with_grid=False)
+        problems = self._sync(ask)
+        reply = self._drawn(ask)
+        for problem in problems:
+            reply.regions["files-problem"] = render("refusal.html", message=problem)
+        return reply
 
     def add_rate_row(self, ask: Ask) -> Reply:
         self.workspace.grid.fill(ask.form)
         self.workspace.grid.add_row(int(ask.value))
-        return self._drawn(ask, with_grid=True)
+        return self.show(ask)
 
-    def use_grid(self, ask: Ask) -> Reply:
-        self.workspace.price_file = None
-        return self._drawn(ask, with_grid=True)
+    def _sync(self, ask: Ask) -> list[str]:
+        """Take in what is typed, and what another tab has stored. Returns what went wrong."""
+        edited = self.workspace.grid.fill(ask.form)
+        if (stored := ask.form.get("remembered")) is not None and stored not in self._stored:
+            self._stored = [stored]
+            try:
+                mine = set() if self.workspace.is_example else edited
+                self._own.grid = self._own.grid.beside(read_remembered(stored), mine)
+            except InputError as error:
+                self._written = _as_text(self._own.grid.known)
+                return [str(error)]
+            self._written = _as_text(read_remembered(stored))
+        elif stored is not None:
+            self._stored = self._stored[self._stored.index(stored) :]
+        return []
 
-    def _drawn(self, ask: Ask, *, with_grid: bool) -> Reply:
-        workspace = self.workspace
-        reply = Reply({"rates-problem": ""}, view="log", shows={"back": True})
-        is_edited = workspace.grid.fill(ask.form)
-        if is_edited or with_grid:
-            workspace.drawn.clear()
-        # The example's rates are invented, and must never price a real log.
-        if not workspace.is_example and (is_edited or (with_grid and workspace.grid.known)):
-            remembered: list[RateRow] = []
-            with suppress(InputError):
-                remembered = read_remembered(ask.form.get("remembered", ""))
-            reply.remember = workspace.grid.to_remember(remembered)
-        rates = None
-        try:
-            rates = workspace.rates()
-        except InputError as error:
-            message = f"{error} Until that is mended, nothing is priced."
-            reply.regions["rates-problem"] = render("refusal.html", message=message)
-        for name in SECTIONS:
-            reply.regions[f"log-{name}"] = section_html(name, workspace, rates, ask.form)
-        if with_grid:
-            reply.regions["rates"] = render("rates.html", workspace=workspace)
+    def _drawn(self, ask: Ask) -> Reply:
+        own = self._own
+        if own.grid.currency != price_files.currency():
+            own.redraw_grid(own.grid.known)
+        reply = drawn(Controls(self.workspace, ask.form), bool(self._forgotten))
+        # The example's rates are invented, so only the user's own are ever remembered.
+        if (text := _as_text(own.grid.known)) != self._written:
+            reply.remember = self._written = text
+            self._stored.append(text)
         return reply
 
     def save(self, ask: Ask) -> Reply:
-        """`value` is a file name such as report.csv."""
-        workspace = self.workspace
-        name, _, ending = ask.value.partition(".")
-        file = "invented-" * workspace.is_example + ask.value
-        if name == "rates":
-            return Reply(download=Download(file, workspace.grid.csv()))
-        if (result := section_result(name, workspace, workspace.rates(), ask.form)) is None:
-            return Reply()
-        if ending == "csv":
-            return Reply(download=Download(file, "".join(csv_lines(result.sheet()))))
-        document = result.document()
-        document.lines += [_INVENTED] * workspace.is_example
-        return Reply(download=Download(file, standalone(document)))
+        return saving.save(ask.value, self._controls(ask))
+
+    def _controls(self, ask: Ask) -> Controls:
+        if "log" not in self.workspace.logs:
+            raise InputError("The log is no longer open. Drop its files again.")
+        self.workspace.grid.fill(ask.form)
+        return Controls(self.workspace, ask.form)
 
     def open_line(self, ask: Ask) -> Reply:
         """`value` is `file:line`. The entry goes to the paste box."""
         name, _, line = ask.value.rpartition(":")
-        files = {file.name: file for log in self.workspace.logs for file in log.files}
-        values = dict.fromkeys(("request", "shown", "cache", "reasoning", "provider"), "")
-        values["paste"] = text_at(files[name], int(line))
-        return Reply(values=values, view="paste", then="paste.explain")
+        files = {file.name: file for file in self._controls(ask).workspace.spans("log", "later")}
+        return Reply(values={"paste": text_at(files[name], int(line))}, view="paste")
 
 
-@cache
-def _example_files() -> Dropped:
-    folder = tempfile.mkdtemp()
-    for name, text in sample_month.sample_files().items():
-        Path(folder, name).write_text(text, "utf-8")
-    return sort_out(folder, "", beside_a_log=False)
+def _as_text(rows: list[RateRow]) -> str:
+    """In one order and without empty cells, so that equal rates give equal text in every tab."""
+    ordered = sorted(rows, key=lambda row: row["model"].lower())
+    cells = [{key: text for key, text in row.items() if text} for row in ordered]
+    return msgspec.json.encode(cells, order="sorted").decode()

@@ -1,7 +1,6 @@
 """The page's answers about one paste."""
 
 from contextlib import suppress
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import convert
@@ -42,23 +41,23 @@ class _Typed:
         self.costing: Costing | None = None
         self.shown = Notices("Your number", [])
         rates = {key[5:]: text for key, text in form.items() if key.startswith("flat_")}
-        remembered = form.get("remembered", "") if any(r.model for r in self.paste.records) else ""
+        models = {m for r in self.paste.records for m in (*r.kind.models, r.served_model) if m}
+        remembered = models and (form.get("remembered") or form.get("price_files"))
         if any(rates.values()) or form.get("shown", "").strip() or remembered:
             # Most visits need neither, so the first answer does not wait for these modules.
             from normalizer.views.cost import costing
             from normalizer.views.shown import explain_typed
 
-            self.costing = costing(self.paste, rates, _table(remembered) if remembered else None)
+            self.costing = costing(self.paste, rates, _table(form, models) if remembered else None)
             self.shown.notices = explain_typed(self.paste, form.get("shown", ""), self.costing)
 
 
-@lru_cache(maxsize=1)
-def _table(remembered: str) -> "Rates | None":
-    """A fault in them is for the log view to show, where it can be mended."""
-    from normalizer.views.page.rate_grid import rates_of, read_remembered
+def _table(form: dict[str, str], models: set[str]) -> "Rates | None":
+    """A fault in the remembered rates is for the log view to show, where it can be mended."""
+    from normalizer.views.page.price_files import remembered_rates
 
     with suppress(InputError):
-        return rates_of(read_remembered(remembered), "your remembered rates")
+        return remembered_rates(form.get("remembered", ""), models)
     return None
 
 

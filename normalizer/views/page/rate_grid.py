@@ -1,17 +1,21 @@
 """The rate table as a grid to fill in: just the log's models, out of all that is remembered."""
 
+from collections.abc import Iterable
 from os import urandom
 
 import msgspec
 
 from normalizer.errors import InputError
 from normalizer.formats.model_names import forms_of, without_date
-from normalizer.money.layers import Rates
-from normalizer.money.rate_sheet import COLUMNS, read_rate_sheet
+from normalizer.money.amounts import listed
+from normalizer.money.layers import Layer
+from normalizer.money.rate_sheet import COLUMNS, REQUIRED, read_rate_sheet
 from normalizer.money.rates import RATE_COLUMNS, STANDARD, fits
 from normalizer.views.text import csv_lines
 
 RateRow = dict[str, str]
+OWN = "your own rows"
+_UNKNOWN = "?"  # as a currency, it is a question to the user
 # Far more models than this is a damaged log, and its grid would stall the page.
 MOST_BLANK_ROWS = 200
 
@@ -28,14 +32,19 @@ def read_remembered(text: str) -> list[RateRow]:
 
 
 class Grid:
-    def __init__(self, blanks: list[RateRow], known: list[RateRow]) -> None:
-        """`blanks` has a row for each model, tier and region in the log."""
-        self.blanks = blanks
-        rows = [row for row in known if self._is_for_the_log(row)]
+    def __init__(self, blanks: list[RateRow], known: list[RateRow], currency: str = "") -> None:
+        """`blanks` has a row for each model, tier and region in the log.
+
+        `currency` is that of the price files below these rows.
+        """
+        self.blanks, self.currency = blanks, currency
+        rows = [row for row in known if any(_prices(row, blank) for blank in blanks)]
         self._others = [row for row in known if row not in rows]
-        self._written: list[RateRow] = []
+        stated = _currencies(rows) or [currency]
+        if not stated[0]:
+            rows = [row | {"currency": ""} for row in rows]
         missing = [
-            blank
+            blank | {"currency": stated[0]}
             for blank in blanks
             if not any(_prices(row, blank) and _terms(row) == _terms(blank) for row in rows)
         ]
@@ -51,9 +60,6 @@ class Grid:
         # The cells' names start with this, so that what was typed in another grid never lands here.
         self.name = f"rate-{urandom(4).hex()}"
 
-    def _is_for_the_log(self, row: RateRow) -> bool:
-        return any(_prices(row, blank) for blank in self.blanks)
-
     @property
     def columns(self) -> list[str]:
         """What must be filled in comes first."""
@@ -61,24 +67,39 @@ class Grid:
 
     @property
     def known(self) -> list[RateRow]:
-        return [*filter(_is_filled, self.rows), *self._others]
+        return _together(self._own(), self._others)
+
+    def _own(self) -> list[RateRow]:
+        """Rows that stand side by side share their currency, as in a file."""
+        rows = _that_count(self.rows)
+        shared = {"currency": stated[0]} if len(stated := _currencies(rows)) == 1 else {}
+        return [row if row.get("currency", "").strip() else row | shared for row in rows]
+
+    def with_rows(self, known: list[RateRow]) -> "Grid":
+        return Grid(self.blanks, known, self.currency)
 
     def with_table(self, table: list[RateRow]) -> "Grid":
         """A loaded table takes the place of the rows for the models that it prices."""
-        table = [*filter(_is_filled, table)]
-        models = {row["model"].lower() for row in table}
-        kept = [row for row in self.rows if not any(_prices(new, row) for new in table)]
-        kept += (row for row in self._others if row["model"].lower() not in models)
-        return Grid(self.blanks, [*table, *filter(_is_filled, kept)])
+        table = _that_count(table)
+        outranking = (row for row in self.rows if any(_prices(new, row) for new in table))
+        replaced = _models([*table, *outranking])
+        kept = [row for row in self.known if row["model"].lower() not in replaced]
+        return self.with_rows(_together(table, kept))
 
-    def fill(self, form: dict[str, str]) -> bool:
-        """Take in what is typed. Returns whether that changed anything."""
+    def fill(self, form: dict[str, str]) -> set[str]:
+        """Take in what is typed. Returns the models whose rows that changed."""
         before = self.rows
         self.rows = [
             {key: form.get(f"{self.name}.{index}.{key}", text) for key, text in row.items()}
             for index, row in enumerate(before)
         ]
-        return self.rows != before
+        pairs = zip(before, self.rows, strict=True)
+        return _models(row for pair in pairs if pair[0] != pair[1] for row in pair)
+
+    def beside(self, stored: list[RateRow], edited: set[str]) -> "Grid":
+        """With what another tab has stored, but for the models that were just edited here."""
+        mine = [row for row in self.known if row["model"].lower() in edited]
+        return self.with_rows([r for r in stored if r["model"].lower() not in edited] + mine)
 
     def add_row(self, after: int) -> None:
         row = self.rows[after]
@@ -86,32 +107,54 @@ class Grid:
         self.rows.insert(after + 1, {key: text if key in same else "" for key, text in row.items()})
         self._rename()
 
-    def rates(self) -> Rates | None:
-        """None while no rate is filled in. Lines in a message are those of the grid."""
-        return rates_of(self.rows, "The rate table")
+    def layers(self) -> list[Layer]:
+        """Lines in a message are those of the grid."""
+        own = self._own()
+        bare = [row["model"] for row in own if _is_filled(row) and not _currencies([row])]
+        if bare and (self.currency or _currencies(own)):
+            raise InputError(
+                f"Which currency is the rate for {listed(bare)} in? Other rates name theirs, so "
+                "fill in its currency too."
+            )
+        # A row that does not count stays as an empty line, so that the others keep their numbers.
+        blank, counting = (
+            dict.fromkeys((*REQUIRED, *self.columns), "") if own else {},
+            _that_count(self.rows),
+        )
+        rows = (blank | row if row in counting else blank for row in self.rows)
+        return [read_rate_sheet("".join(csv_lines(rows)), OWN)] if own else []
 
     def csv(self) -> str:
         return "".join(csv_lines(self.rows))
 
-    def to_remember(self, remembered: list[RateRow]) -> str:
-        """Another tab may have added models to `remembered` since this grid was drawn up."""
-        known = self.known
-        models = {row["model"].lower() for row in known}
-        added = [
-            row
-            for row in remembered
-            if row["model"].lower() not in models
-            and row not in self._written
-            and not self._is_for_the_log(row)
-        ]
-        self._written += (row for row in self.rows if row not in self._written)
-        return msgspec.json.encode(known + added).decode()
+
+def _together(one: list[RateRow], other: list[RateRow]) -> list[RateRow]:
+    """Rows from two files or sittings are not known to share a currency."""
+    return [
+        row | {"currency": _UNKNOWN}
+        if stated and _is_filled(row) and not _currencies([row])
+        else row
+        for rows, stated in ((one, _currencies(other)), (other, _currencies(one)))
+        for row in rows
+    ]
 
 
-def rates_of(rows: list[RateRow], name: str) -> Rates | None:
-    columns = dict.fromkeys((column for row in rows for column in row), "")
-    text = "".join(csv_lines([columns | row for row in rows]))
-    return Rates([read_rate_sheet(text, name)]) if any(map(_is_filled, rows)) else None
+def _that_count(rows: list[RateRow]) -> list[RateRow]:
+    """A blank row counts where it keeps another row from pricing its model."""
+    filled = [*filter(_is_filled, rows)]
+    return [
+        row
+        for row in rows
+        if row in filled or (row["model"] and any(_prices(one, row) for one in filled))
+    ]
+
+
+def _models(rows: Iterable[RateRow]) -> set[str]:
+    return {row["model"].lower() for row in rows}
+
+
+def _currencies(rows: list[RateRow]) -> list[str]:
+    return sorted({row.get("currency", "").strip() for row in rows} - {"", _UNKNOWN})
 
 
 def _is_filled(row: RateRow) -> bool:
