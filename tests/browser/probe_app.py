@@ -50,8 +50,9 @@ def failed_imports(modules):
 def use_extras(data):
     from zoneinfo import ZoneInfo
 
-    from charset_normalizer import from_bytes
     from dateutil.parser import parse
 
+    from normalizer.reading.texts import decode
+
     moment = parse("4 July 2026 12:00 UTC").astimezone(ZoneInfo("Asia/Tokyo"))
-    return [moment.isoformat(), str(from_bytes(bytes(data)).best())]
+    return [moment.isoformat(), decode(bytes(data))]

@@ -77,14 +77,13 @@ def test_a_worker_that_is_killed_midway_changes_nothing(cluster, folder):
     assert (len(done) > 10, expected.lines.duplicates) == (True, 573)
 
 
-def test_a_cluster_that_loses_every_worker_gives_up(folder, monkeypatch):
+def test_a_cluster_that_loses_every_worker_gives_up(cluster, folder, monkeypatch):
     monkeypatch.setattr("normalizer.ledger.cluster.PATIENCE", 1)
-    with (
-        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,
-        cluster_runner(cluster.scheduler_address) as runner,
-    ):
+    with cluster_runner(cluster.scheduler_address) as runner:
         cluster.scale(0)
         while cluster.scheduler.workers:
             time.sleep(0.05)
         with pytest.raises(WorkerError, match="no worker"):
             read_log(find_files([folder]), [], runner)
+    cluster.scale(2)
+    cluster.wait_for_workers(2)

@@ -58,7 +58,7 @@ def test_our_own_records_give_the_same_report(run, tmp_path):
     run("records", "log.jsonl", "--rates", "rates.csv", "-o", "out.parquet")
     asked = "--rates", "rates.csv", "--by", "day,team,model,tier", "--format", "csv"
     first, again = (run("report", name, *asked).stdout for name in ("log.jsonl", "out.parquet"))
-    assert (again, len(first.splitlines()) > 9) == (first, True)
+    assert (again.replace("out.parquet", "log.jsonl"), len(first.splitlines()) > 9) == (first, True)
 
 
 def test_in_a_zip_and_cut(path, write_log):
