@@ -103,7 +103,8 @@ def _is_outdone(span: Span, sheet: Sheet) -> bool:
 
 def _lines(span: Span) -> Iterator[str]:
     for batch in line_batches(Chunks(span)):
-        text = decode(b"".join(batch.texts)) if batch.texts else "\n" * len(batch.lines)
+        data = b"".join(batch.texts).replace(b"\0", b"")  # as padding or a crash leaves them
+        text = decode(data) if data else "\n" * len(batch.lines)
         yield from io.StringIO(text, newline="")
 
 

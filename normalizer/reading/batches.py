@@ -106,7 +106,7 @@ def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
         return _document_batches(rest, True, opening[1].decode(errors="replace"))
     if is_json_lines(head) and b"\0" not in head[:64]:
         return line_batches(chunks)
-    if b"\0" in head:
+    if b"\0" in head and re.search(rb"[\x01-\x08\x0e-\x1a]", head):
         list(islice(chunks, len(first) + 1))  # a cut is the better reason, if there is one
         raise NotALogError(
             "It is a binary file. Logs are JSON Lines, JSON, HAR, CSV, xlsx, Parquet or SQLite, "
@@ -114,7 +114,7 @@ def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
         )
     if is_array(head) or re.match(rb'\s*\{\s*"', head):
         return _document_batches(chunks, is_array(head))
-    if table := read_table(span, head):
+    if table := read_table(span, head.replace(b"\0", b"")):
         return table
     is_meant = span.expected and re.search(rb'\{\\?["\']|=\d|data:', head)
     if head.strip() and not (is_meant or shows_a_log(head)):

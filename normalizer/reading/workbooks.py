@@ -12,11 +12,14 @@ from itertools import islice
 from typing import IO, Any
 
 from openpyxl import load_workbook
+from openpyxl.utils.datetime import from_excel
 
 from normalizer.reading.archives import Member, refusing_damage
 from normalizer.reading.spellings import currency_mark
 
 _NOT_CODES = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')  # in a number format
+_OF_DATES = re.compile(r"(\w+[ _])?(date|at)|day|month|timestamp|datetime|from|until", re.I)
+_SERIAL = re.compile(r"[3-6]\d{4}(\.\d+)?")
 _ROWS = 200
 
 
@@ -41,17 +44,21 @@ def _texts(book: Callable[[bool], Any], title: str) -> Iterator[list[str]]:
 
     # The library gives formulas or their results, and a result that was never saved looks empty.
     results = rows(True)
+    dated: set[int] = set()
     for number, row in rows(False):
+        saved = row
         if any(cell.data_type == "f" for cell in row):
             saved = next(cells for at, cells in results if at == number)
-            yield [
-                "#UNCALCULATED"
-                if cell.data_type == "f" and result.value is None and result.data_type == "n"
-                else _text(result)
-                for cell, result in zip(row, saved, strict=True)
-            ]
-        else:
-            yield list(map(_text, row))
+        texts = list(map(_text, saved))
+        for index, (cell, result) in enumerate(zip(row, saved, strict=True)):
+            if cell.data_type == "f" and result.value is None and result.data_type == "n":
+                texts[index] = "#UNCALCULATED"
+            elif cell.data_type == "s" and _OF_DATES.fullmatch(texts[index]):
+                dated.add(index)
+            elif index in dated and _SERIAL.fullmatch(texts[index]):  # a date without its format
+                moment = from_excel(float(texts[index]), book(False).epoch)
+                texts[index] = str(moment).removesuffix(" 00:00:00")
+        yield texts
 
 
 def _as_csv(rows: Iterator[list[str]]) -> Iterator[bytes]:

@@ -229,8 +229,8 @@ def test_the_workbook_reader_loads_with_the_first_workbook(open_page, host):
     verdict(page).to_have_text(OF_ONE)
     assert not any(path.endswith("workbooks.pack") for path in host.requests)
     sheets = {"Log": books.LOG, "Rates": books.RATES, "Notes": [["Coût"]]}
-    choose(page, "Files…", {"all.xlsx": books.workbook(**sheets), "old.parquet": b"PAR1\0\0"})
-    verdict(page).to_contain_text("$1.13")
+    choose(page, "Add files…", {"all.xlsx": books.workbook(**sheets)})
+    verdict(page).to_contain_text("1.13 plus unpriced")
 
 
 def test_every_flagged_line_opens_and_the_keyboard_finds_the_way_back(empty):

@@ -24,6 +24,7 @@ NOT_FOR_THE_PAGE = (
     "multiprocessing",
     "concurrent.futures.process",
     "normalizer",
+    "genai_prices",
     "pyarrow",
     "openpyxl",  # which loads with the first workbook
 )

@@ -60,6 +60,7 @@ SAVED = {
     "under a key": json.dumps({"data": ROWS}, indent=2).encode(),
     "python dicts": "\n".join(map(repr, ROWS)).encode(),
     "csv": FLAT.encode(),
+    "padded csv": FLAT.replace("Zürich", "Zürich\0\0").encode(),
     "tabs in utf-16": FLAT.replace(",", "\t").encode("utf-16"),
     "european csv": EUROPEAN.encode("cp1252"),
     "json column": with_json_column().encode(),
@@ -114,7 +115,7 @@ def test_in_a_folder_the_content_decides(write_log, tmp_path, form):
 @pytest.mark.parametrize(
     "text",
     [
-        'import os\n\n\ndef usage():\n    pass\n    return {"prompt_tokens": 5, "completion_tokens": 1}\n',
+        'import os\ndef f():\n  pass\n  return {"prompt_tokens": 5, "completion_tokens": 1}\n',
         "def f(\n    prompt_tokens, completion_tokens\n):\n    prompt_tokens = 5\n",
     ],
 )

@@ -59,6 +59,11 @@ def test_a_formula_gives_its_saved_result_and_none_is_made_up(write_log):
         load_rates(write_log(workbook(R=[[*RATES[0], "cache_read"], ["m", 1, 2, "=B2/10"]])))
 
 
+def test_a_date_that_has_lost_its_format(write_log):
+    [record] = read(write_log(workbook(Sep=[["Date", *HEADER[1:]], [46_267.5, "m", 46_267, 1]])))
+    assert (record.timestamp.replace(tzinfo=None), record.total_input) == (NOON, 46_267)
+
+
 def test_a_sheet_that_may_sum_up_another_is_in_doubt(write_log):
     with pytest.warns(LogWarning, match="sum up a larger sheet.*/Pivot:1"):
         list(read(write_log(workbook(Sep=LOG, Pivot=[HEADER[1:], ["m", 1_000_950, 30]]))))
