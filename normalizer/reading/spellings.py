@@ -36,6 +36,7 @@ _SHAPES = {
     )
     for mark, group in ((".", r",\s'’"), (",", r".\s'’"))
 }
+_PLAIN = {0xFEE0 + code: code for code in b"0123456789.,+-"} | {ord("−"): ord("-")}  # full-width
 _LONGEST = 80  # characters in a number or a date
 _LARGEST = Decimal("1e30")
 
@@ -174,7 +175,7 @@ def _place(name: str, line: int, text: str) -> str:
 def _number_readings(text: str) -> dict[str, Decimal]:
     """What the text means under each decimal mark that fits it."""
     bare = _MARK.sub(lambda mark: "" if currency_mark(mark[0]) else mark[0], text)
-    bare = bare.replace("−", "-").strip()
+    bare = bare.translate(_PLAIN).strip()
     if bare == "-" and currency_mark(text):  # zero, in a spreadsheet's accounting format
         return dict.fromkeys(_SHAPES, Decimal(0))
     negative = re.fullmatch(r"\((.*)\)|-(.*)|(.*)-", bare)

@@ -131,3 +131,7 @@ def test_currencies():
     assert read_currency([], "t") is None
     with pytest.raises(InputError, match="EUR on line 2 and USD on line 4"):
         read_currency([(2, "€"), (3, "EUR"), (4, "USD")], "t")
+
+
+def test_full_width_digits():
+    assert str(read_number("\uff11\uff0e\uff12\uff15")) == "1.25"
