@@ -67,28 +67,38 @@ def _parsed(response: Any) -> Parsed:
     if text is not None:
         return read_text(text if isinstance(text, str) else text.decode())
     plain = to_plain(response)
-    events = plain if isinstance(plain, list) else prompts_of(plain) or [plain]
+    events = plain if isinstance(plain, list) else [plain]
     return Parsed([Value(event, line) for line, event in enumerate(events, 1)], [])
 
 
 def _only_request(response: Any, provider: str | None, choice: Choice, model: str | None) -> Usage:
-    paste = count_parsed(_parsed(response), provider, choice, model)
-    first, *others = records = paste.records
-    if not others:
-        return first
+    parsed = _parsed(response)
+    if len(parsed.values) == 1 and (prompts := prompts_of(parsed.values[0].data)):
+        pastes = (count_parsed(_parsed(one), provider, choice, model) for one in prompts)
+        return _run_of([record for paste in pastes for record in paste.records])
+    paste = count_parsed(parsed, provider, choice, model)
+    if not paste.records[1:]:
+        return paste.records[0]
     # A run is one result, which states its own total.
-    whole = summed(records)
+    whole = summed(paste.records)
     if run := next((echo for echo in paste.echoes if echo.buckets == whole.buckets), None):
         return run
-    if hasattr(response, "llm_output") and all(other.kind == first.kind for other in others):
-        problems = [problem for record in records for problem in record.problems]
-        run = replace(first, summed=True, requests=len(records), problems=problems, raw={})
-        run.request_id = run.other_id = None
-        run.take(whole)
-        return run
     raise InputError(
-        f"This holds {len(records):,} requests. Pass each by itself, or use parse() or read()."
+        f"This holds {len(paste.records):,} requests. Use parse() or read() for several."
     )
+
+
+def _run_of(records: list[Usage]) -> Usage:
+    first, *others = records
+    if not others:
+        return first
+    if any(other.kind != first.kind for other in others):
+        raise InputError("These prompts differ in model or tier. Pass each message by itself.")
+    problems = [problem for record in records for problem in record.problems]
+    run = replace(first, summed=True, requests=len(records), problems=problems, raw={})
+    run.request_id = run.other_id = None
+    run.take(summed(records))
+    return run
 
 
 def parse(

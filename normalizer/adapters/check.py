@@ -115,7 +115,8 @@ class Trial:
         """The fewest mistakes of the catalogue that give these figures on every input."""
         answers = [answer for answer in self.answers if not answer.failure]
         rows = [row for row in (*_UNSPLIT, *MISTAKES) if row.side == side]
-        rows.sort(key=lambda row: not self._invites(row))
+        # A count that it never returns apart is not counted twice, but left unsplit.
+        rows.sort(key=lambda row: (not self._invites(row), not (row.extra and row.lost)))
         sets = (made for size in range(_MOST_AT_ONCE + 1) for made in combinations(rows, size))
         for made, floor in product(sets, (-inf, 0)):
             if all(not a.wrong(names, _miscounted(a.truth, made, floor)) for a in answers):

@@ -36,6 +36,11 @@ def _event(call: Call) -> tuple[Dialect, bool] | None:
     return None
 
 
+def mark_cut_off(call: Call, message: str = CUT_OFF) -> None:
+    if not any(found.code == "cut-off" for found in call.problems):
+        call.problems.append(finding("cut-off", message))
+
+
 def is_part_of_a_stream(call: Call) -> bool:
     return bool(call.views and (call.meaning == "snapshot" or _unfinished(call) or _event(call)))
 
@@ -61,7 +66,7 @@ class Streams:
         if call.views and (dialect := _unfinished(call)):
             call.meaning = "snapshot"
             if dialect.stream.last_says_so:
-                call.problems.append(finding("cut-off", CUT_OFF))
+                mark_cut_off(call)
         done = []
         if self.run and call.views and _continues(self.run, call):
             call = _joined(self.run, call)
@@ -127,7 +132,7 @@ class Streams:
         if not stream.earlier and len(stream.views) == 1:
             stream.meaning = "snapshot"
             message = "The stream ends before its closing usage, so these counts are only a floor."
-            stream.problems.append(finding("cut-off", message))
+            mark_cut_off(stream, message)
         return stream
 
 
@@ -154,12 +159,8 @@ def _joined(run: Call, call: Call) -> Call:
         return run
     call.earlier = [*(run.earlier or run.views[:1]), call.views[0]] if run.counts.total else []
     call.facts, call.joined = run.facts | call.facts, [*run.joined[:1], run]
-    if (
-        call.earlier
-        and call.meaning == "snapshot"
-        and not any(found.code == "cut-off" for found in call.problems)
-    ):
-        call.problems.append(finding("cut-off", CUT_OFF))
+    if call.earlier and call.meaning == "snapshot":
+        mark_cut_off(call)
     return call
 
 

@@ -13,6 +13,8 @@ _BILLED = re.compile(
 _FREE = re.compile(r"/count-tokens:|/threads/")
 _MODEL = re.compile(r"model/(.+)/(?:converse|invoke)|/models/([^/:]+):")
 REQUEST_ID_HEADERS = ("request-id", "x-request-id", "x-amzn-requestid")
+# For streams whose last counts can look as unfinished as the others.
+STREAM_END = re.compile(rb'\ndata: ?\[DONE\]|"finishReason": ?"(?!FINISH_REASON_UNSPECIFIED)')
 CLIENT_PACKAGES = re.compile(
     r"(openai|anthropic|google|vertexai|botocore|cohere|mistralai|groq|ollama|xai_sdk|litellm"
     r"|lang(chain|graph|smith)\w*|llama_(index|cpp)|pydantic_ai|httpx2?|requests)\b"

@@ -10,8 +10,16 @@ _A_COUNT = re.compile(r'okens?(?:_?[Cc]ount)?"\s?:\s?[\d{]')
 
 def usage_events(text: str) -> str | None:
     """An object of the first and the last two, by their order. None if there is none."""
+    return as_object(lines) if (lines := usage_lines(text)) else None
+
+
+def as_object(lines: list[str]) -> str:
+    return "{" + ",".join([f'"{k}":{line}' for k, line in zip(EVENTS, lines, strict=False)]) + "}"
+
+
+def usage_lines(text: str) -> list[str]:
     if not (first := _A_COUNT.search(text)):
-        return None
+        return []
     after = text.find("\n", first.end())
     lines: list[str] = []
     end = len(text)
@@ -20,11 +28,7 @@ def usage_events(text: str) -> str | None:
             lines.append(_line_at(text, end))
             end = text.rfind("\n", 0, end)
     lines.append(_line_at(text, first.start()))
-    return (
-        "{"
-        + ",".join([f'"{key}":{line}' for key, line in zip(EVENTS, lines[::-1], strict=False)])
-        + "}"
-    )
+    return lines[::-1]
 
 
 def _line_at(text: str, position: int) -> str:

@@ -5,27 +5,27 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import Reader
+from normalizer.calls.streams import OVERLAID, mark_cut_off
 from normalizer.counting.views import tier_named
 from normalizer.errors import InputError
 from normalizer.findings import finding
-from normalizer.formats.endpoints import model_in
+from normalizer.formats.endpoints import STREAM_END, model_in
+from normalizer.formats.paths import holds
 from normalizer.formats.providers import maker_of, provider_at
 from normalizer.formats.wrappers import PLAIN_TIERS
 from normalizer.pastes.paste import has_counts
 from normalizer.plans.replies import lone_call
-from normalizer.reading.events import usage_events
+from normalizer.reading.events import as_object, usage_lines
 from normalizer.record import Usage
 
 _NO_REPLY = "The client stopped waiting for this call, which may still have been billed."
 _NO_USAGE = "This call's reply ended, or was left, before any usage came."
-_CUT_OFF = "The stream ended, or was left, before its closing usage, so its counts are a floor."
 _AWS_EVENT = re.compile(rb'\{"bytes":\s?"([\w+/=]+)"')
 _FIRST_EVENT = re.compile(rb"data:(.*)")
 _provider_at = lru_cache(maxsize=256)(provider_at)
@@ -47,6 +47,14 @@ def _named(text: bytes) -> _Named:
     with suppress(ValueError, RecursionError):
         return (named := _decode_named(text)).response or named
     return _Named()
+
+
+def _closing_usage(stream: bytes) -> bytes:
+    """The last event with counts, and the first too where the later ones only restate some."""
+    lines = usage_lines(stream.decode(errors="replace"))
+    first = msgspec.json.decode(lines[0]) if lines[1:] else {}
+    is_overlaid = any(holds(dialect.stream.opens, first) for dialect in OVERLAID)
+    return as_object(lines if is_overlaid else lines[-1:]).encode()
 
 
 class Exchange:
@@ -72,19 +80,19 @@ class Exchange:
         return record
 
     def _counted(self, body: bytes, is_stream: bool) -> Usage | None:
-        if is_stream:
-            whole_lines = body[: body.rfind(b"\n") + 1].decode(errors="replace")
-            body = (usage_events(whole_lines) or "").encode()
-        wrapper: Any = Raw(b'{"provider":"%b","body":%b}' % ((self.provider or "").encode(), body))
+        body = body[: body.rfind(b"\n") + 1] if is_stream else body
         with suppress(InputError, ValueError, RecursionError):
+            reply = _closing_usage(body) if is_stream else body
+            provider = (self.provider or "").encode()
+            wrapper = Raw(b'{"provider":"%b","body":%b}' % (provider, reply))
             if record := lone_call(wrapper, None, self.model):
                 return record
             reader = Reader(model=self.model)
-            [call] = reader.read(msgspec.json.decode(wrapper)) + reader.streams.finish()
-            if has_counts(record := record_of(call)):
-                is_said = any(problem.code == "cut-off" for problem in record.problems)
-                if is_stream and call.meaning == "snapshot" and not is_said:
-                    record.problems.append(finding("cut-off", _CUT_OFF))
+            *earlier, call = reader.read(msgspec.json.decode(wrapper)) + reader.streams.finish()
+            if call.meaning == "snapshot" and not STREAM_END.search(body):
+                mark_cut_off(call)
+            record = record_of(call)
+            if has_counts(record) and all(one.meaning == "snapshot" for one in earlier):
                 return record
         return None
 

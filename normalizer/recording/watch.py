@@ -21,6 +21,7 @@ class Watch:
         self.compression: tuple[type[Any], str] | None = None
         self.traced: Any = None  # the caller's own `trace` extension
         self.unsaved, self._save = [exchange], save
+        self._process = os.getpid()
 
     def trace(self, event: str, about: dict[str, Any]) -> Any:
         # The server has the request and goes on with it. A refusal or a hang-up is not billed.
@@ -43,8 +44,8 @@ class Watch:
             exchange.header_id = next(filter(None, map(headers.get, REQUEST_ID_HEADERS)), None)
         return bool(self.unsaved)
 
-    def finish(self, only_in: int | None = None) -> None:
-        if self.unsaved and only_in in (None, os.getpid()):
+    def finish(self) -> None:
+        if self.unsaved and self._process == os.getpid():  # a fork's copy is not the call
             with suppress(IndexError):  # another thread has just closed it
                 self._save(self.unsaved.pop(), b"".join(self._decoded()))
             self.chunks.clear()
@@ -64,8 +65,8 @@ class _Tee:
 
     def __init__(self, stream: Any, watch: Watch) -> None:
         self._inner, self._watch = stream, watch
-        # For one that is dropped unclosed, or still open at exit. A fork's copy is not the call.
-        weakref.finalize(self, watch.finish, os.getpid())
+        # For one that is dropped unclosed, or still open at exit.
+        weakref.finalize(self, watch.finish)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)

@@ -68,5 +68,6 @@ def prompts_of(result: Any) -> list[Any]:
         case [[first, *_]] | [{} as first, *_]:
             return [result | {"generations": [first]}]
         case [*prompts] if all(at(one, (0, "message", "usage_metadata")) for one in prompts):
-            return [candidates[0] for candidates in prompts]
+            model = {"model_name": at(result, ("llm_output", "model_name"))}
+            return [model | candidates[0] for candidates in prompts]
     return []
