@@ -10,10 +10,8 @@ _A_COUNT = re.compile(r'okens?(?:_?[Cc]ount)?"\s?:\s?[\d{]')
 
 def usage_events(text: str) -> str | None:
     """An object of the first and the last two, by their order. None if there is none."""
-    return as_object(lines) if (lines := usage_lines(text)) else None
-
-
-def as_object(lines: list[str]) -> str:
+    if not (lines := usage_lines(text)):
+        return None
     return "{" + ",".join([f'"{k}":{line}' for k, line in zip(EVENTS, lines, strict=False)]) + "}"
 
 

@@ -21,7 +21,7 @@ from normalizer.formats.providers import maker_of, provider_at
 from normalizer.formats.wrappers import PLAIN_TIERS
 from normalizer.pastes.paste import has_counts
 from normalizer.plans.replies import lone_call
-from normalizer.reading.events import as_object, usage_lines
+from normalizer.reading.events import usage_lines
 from normalizer.record import Usage
 
 _NO_REPLY = "The client stopped waiting for this call, which may still have been billed."
@@ -53,8 +53,9 @@ def _closing_usage(stream: bytes) -> bytes:
     """The last event with counts, and the first too where the later ones only restate some."""
     lines = usage_lines(stream.decode(errors="replace"))
     first = msgspec.json.decode(lines[0]) if lines[1:] else {}
-    is_overlaid = any(holds(dialect.stream.opens, first) for dialect in OVERLAID)
-    return as_object(lines if is_overlaid else lines[-1:]).encode()
+    if any(holds(dialect.stream.opens, first) for dialect in OVERLAID):
+        return msgspec.json.encode("".join([f"data:{line}\n\n" for line in lines]))
+    return lines[-1].encode() if lines else b"{}"
 
 
 class Exchange:
