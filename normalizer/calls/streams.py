@@ -6,7 +6,7 @@ from normalizer.calls.call import Call
 from normalizer.calls.facts import wrappers_id
 from normalizer.counting.gather import gather
 from normalizer.counting.views import View
-from normalizer.findings import counted, finding
+from normalizer.findings import Finding, counted, finding
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.dialects.table import Dialect
 from normalizer.formats.paths import Node, holds
@@ -123,7 +123,8 @@ class Streams:
                 stream.views.append(view)
             else:
                 stream.earlier += [view] if stream.earlier else [stream.views[0], view]
-                stream.views[0] = View(dialect, _restated(stream, dialect, view.usage))
+                usage = restated(stream.views[0].usage, view.usage, dialect, stream.problems)
+                stream.views[0] = View(dialect, usage)
         return []
 
     def _close(self, key: str | None) -> Call:
@@ -169,7 +170,7 @@ def _keys(dialect: Dialect, *roles: str) -> set[str]:
     return {field.path.split(".")[0] for field in dialect.fields if field.role in roles}
 
 
-def _restated(stream: Call, dialect: Dialect, update: Node) -> Node:
+def restated(before: Node, update: Node, dialect: Dialect, problems: list[Finding]) -> Node:
     """Counts can rise or fall, so each is overwritten, never summed."""
 
     keys = partial(_keys, dialect)
@@ -180,7 +181,6 @@ def _restated(stream: Call, dialect: Dialect, update: Node) -> Node:
         side = keys(headline, *parts)
         if news.get(dialect.name_of(headline) or "") == 0 and not any(map(news.get, side)):
             news = {key: value for key, value in news.items() if key not in side}
-    before = stream.views[0].usage
     after = before | news
     [write], [split] = keys("write"), keys(*_SPLIT)
     if after.get(write) != before.get(write) and split not in news:
@@ -190,5 +190,5 @@ def _restated(stream: Call, dialect: Dialect, update: Node) -> Node:
                 "The write count changed after the stream had split it by lifetime, so the "
                 "lifetimes are unknown. All writes are taken as short-lived."
             )
-            stream.problems.append(finding("stale-write-split", message))
+            problems.append(finding("stale-write-split", message))
     return after

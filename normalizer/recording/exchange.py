@@ -11,10 +11,10 @@ from msgspec import Raw, Struct
 
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import Reader
-from normalizer.calls.streams import OVERLAID, mark_cut_off
+from normalizer.calls.streams import OVERLAID, mark_cut_off, restated
 from normalizer.counting.views import tier_named
 from normalizer.errors import InputError
-from normalizer.findings import finding
+from normalizer.findings import Finding, finding
 from normalizer.formats.endpoints import STREAM_END, model_in
 from normalizer.formats.paths import holds
 from normalizer.formats.providers import maker_of, provider_at
@@ -50,12 +50,19 @@ def _named(text: bytes) -> _Named:
 
 
 def _closing_usage(stream: bytes) -> bytes:
-    """The last event with counts, and the first too where the later ones only restate some."""
+    """As a whole reply where that is possible, since a plan then reads it."""
     lines = usage_lines(stream.decode(errors="replace"))
     first = msgspec.json.decode(lines[0]) if lines[1:] else {}
-    if any(holds(dialect.stream.opens, first) for dialect in OVERLAID):
-        return msgspec.json.encode("".join([f"data:{line}\n\n" for line in lines]))
-    return lines[-1].encode() if lines else b"{}"
+    dialect = next((one for one in OVERLAID if holds(one.stream.opens, first)), None)
+    if dialect is None:
+        return lines[-1].encode() if lines else b"{}"
+    problems: list[Finding] = []
+    match first, *map(msgspec.json.decode, lines[1:]):
+        case {"message": {"usage": {} as before} as reply}, {"usage": {} as update}:
+            reply["usage"] = restated(before, update, dialect, problems)
+            if not problems:
+                return msgspec.json.encode(reply)
+    return msgspec.json.encode("".join([f"data:{line}\n\n" for line in lines]))
 
 
 class Exchange:

@@ -51,8 +51,9 @@ class Recorder:
         return self._in_block.get(self._tags)
 
     def _append(self, exchange: Exchange, body: bytes) -> None:
+        record = to_stored(exchange.record(body), named=exchange.tags)
+        line = b"\n" * self._may_be_torn + _encode(record) + b"\n"
         # One write to a file opened for it: no lock, and nothing for a fork or a rotation to break.
-        line = b"\n" * self._may_be_torn + _encode(to_stored(exchange.record(body))) + b"\n"
         try:
             file = os.open(self.path, _APPEND, 0o666)
             try:

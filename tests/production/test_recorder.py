@@ -191,12 +191,15 @@ def test_both_models_are_kept(server, recorder):
 
 def test_a_call_has_the_tags_of_the_blocks_that_it_started_in(server, recorder):
     with recorder.attach(CLAUDE.client(server.url)) as client:
-        with recorder.tagged({"cost centre": 7}), recorder.tagged(team="ads", trial=True):
+        with (
+            recorder.tagged({"cost centre": 7, "by": "a@example.com"}),
+            recorder.tagged(team="ads", trial=True),
+        ):
             stream = CLAUDE.start(client, stream=True)
         list(stream)
         CLAUDE.start(client)
     assert [record["tags"] for record in lines(recorder.path)] == [
-        {"team": "ads", "cost centre": "7", "trial": "true"},
+        {"team": "ads", "cost centre": "7", "by": "a@example.com", "trial": "true"},
         {"team": "search"},
     ]
 
@@ -293,6 +296,7 @@ CALL = Call(10, 800, 0, 60, 30)
 CHUNK = {"id": "gen-1", "object": "chat.completion.chunk", "choices": [{"delta": {}}]}
 START = {"type": "message_start", "message": {"id": "msg_1", "usage": anthropic(CALL)}}
 DELTA = {"type": "message_delta", "usage": {"output_tokens": 100}}
+SPLIT = {"cache_creation_input_tokens": 5, "cache_creation": {"ephemeral_1h_input_tokens": 5}}
 GROWING = [CHUNK | {"usage": chat(CALL._replace(visible=n))} for n in (1, 9, 30, 60)]
 
 
@@ -308,6 +312,15 @@ def aws_events(*data):
 @pytest.mark.parametrize(
     ("url", "kind", "body", "expected"),
     [
+        (
+            "https://api.anthropic.com/v1/messages",
+            "text/event-stream",
+            events(
+                START | {"message": {"usage": anthropic(CALL) | SPLIT}},
+                DELTA | {"usage": {"cache_creation_input_tokens": 9, "output_tokens": 90}},
+            ),
+            ("anthropic", "sent", CALL._replace(write=9), ["stale-write-split"]),
+        ),
         (
             "https://openrouter.ai/api/v1/chat/completions",
             "text/event-stream",
@@ -351,7 +364,7 @@ def aws_events(*data):
             ("openai", "sent", (0, 0, 0, 0, 0), ["no-counts"]),
         ),
     ],
-    ids=["gateway", "gateway, cut", "bedrock", "array", "embeddings", "speech"],
+    ids=["new writes", "gateway", "gateway, cut", "bedrock", "array", "embeddings", "speech"],
 )
 def test_replies_that_the_stand_in_does_not_make(recorder, url, kind, body, expected):
     """The transport is a mock, so nothing is sent."""
