@@ -146,13 +146,17 @@ function clear(selector) {
 
 /** The view that is hidden keeps no figures: they are drawn anew when it comes back. */
 function showView(view) {
+  const focused = document.activeElement;
   const changes = byId("log").hidden !== (view !== "log");
   byId("log").hidden = view !== "log";
   byId("paste-view").hidden = view === "log";
   for (const button of document.querySelectorAll("header [data-view]")) button.ariaCurrent = button.dataset.view === view ? "page" : null;
   clear(view === "log" ? PASTE_FIGURES : LOG_FIGURES);
   if (view === "log") byId("back").hidden = true;
-  if (changes) scrollTo(0, 0);
+  if (!changes) return;
+  scrollTo(0, 0);
+  const current = [...document.querySelectorAll("[aria-current]")].filter((button) => button.offsetParent);
+  if (focused.matches("button") && !focused.offsetParent) current.at(-1).focus();
 }
 
 function open(view) {

@@ -167,7 +167,7 @@ def test_a_model_in_the_remembered_rates_is_priced_with_no_typing(page):
     verdict(page).to_have_text(PRICED)
     page.reload()
     paste(page, LOG.splitlines()[0])
-    expect(page.locator("#answer .reading")).to_contain_text("It costs $13.5 by your remembered")
+    expect(page.locator("#answer .reading")).to_contain_text("It costs $13.5 by your own rows")
 
 
 def clipboard_paste(page, text):

@@ -123,10 +123,10 @@ class Session:
                 kept += self._take_rates(target, file)
             except InputError as error:
                 problems.append(f"{error} None of that file's rates is used.")
-        if any(one.role == "later" for one in arrived):
-            ask.form["split"] = ""
+        reset = {"split": ""} if any(one.role == "later" for one in arrived) else {}
+        ask.form |= reset
         reply = self._opened(ask, target, problems)
-        reply.keep = kept
+        reply.keep, reply.values = kept, reply.values | reset
         if stale:
             reply.say = f"{stale[0].name} was loaded before, and the new one takes its place."
         if "log" not in target.logs and not problems:
