@@ -11,11 +11,11 @@ from normalizer.record import TagPlace, Usage
 LONGEST_TAG = 120
 MOST_WORDS = 8
 
-_SECRET = re.compile(
-    r"^(sk|xai|gsk)[-_]\S{12}|^AIza|^Bearer |^eyJ|\?\w+=|^(AKIA|ASIA)[A-Z0-9]{16}$"
-    r"|^gh[pousr]_\w{20}|^github_pat_|^hf_\w{20}|^xox[a-z]-|^[rsp]k_(live|test)_"
-    r"|[^\s:/]:[^\s@]+@\S|-----BEGIN|(?i:\b(password|pwd|secret|accountkey|token)\s*=)"
+_KEY = re.compile(
+    r"(sk|xai|gsk)[-_]\S{12}|AIza|Bearer |eyJ|(AKIA|ASIA)[A-Z0-9]{16}$|gh[pousr]_\w{20}"
+    r"|github_pat_|hf_\w{20}|xox[a-z]-|[rsp]k_(live|test)_|-----BEGIN"
 )
+_LOGIN = re.compile(r"\?\w+=|[^\s:/]:[^\s@]+@\S|(?i:\b(password|pwd|secret|accountkey|token)\s*=)")
 _SECRET_NAME = re.compile(
     r"(?i)(?<![a-z])(pwd|pw|pass|passwd|passphrase|passcode|pin|otp|dsn|creds?|ssn|iban)(?![a-z])"
     r"|conn(ection)?.?(str|ur[il])|(db|database).?ur[il]|(access|private|signing).?key"
@@ -53,10 +53,14 @@ def checksum(text: str) -> str:
 
 def is_label(text: str, is_named: bool = False) -> bool:
     """In memory, a few words pass. A tag that the user names may be anything but a secret."""
-    if len(text) > LONGEST_TAG or "\n" in text or _SECRET.search(text):
+    if len(text) > LONGEST_TAG or "\n" in text or _KEY.match(text):
         return False
+    if ("=" in text or "@" in text) and _LOGIN.search(text):
+        return False
+    if is_named or (text.isascii() and " " not in text):
+        return True
     is_prose = _SENTENCE.search(text) or (_STATEMENT.search(text) and not _is_a_title(text))
-    return is_named or not (is_prose or text.count(" ") >= MOST_WORDS)
+    return not (is_prose or text.count(" ") >= MOST_WORDS)
 
 
 def _is_a_title(text: str) -> bool:
@@ -72,6 +76,7 @@ def may_be_shown(text: str) -> bool:
     return is_label(text) and not _ADDRESS.search(text) and (not is_prose or _is_a_title(text))
 
 
+@lru_cache(maxsize=4096)
 def shown(key: str) -> str:
     """A key of the user's, for a message."""
     return key if may_be_shown(key) else TEXT
@@ -114,7 +119,12 @@ def without_text(value: Any, key: str = "") -> Any:
         }
     if isinstance(value, list):
         return [without_text(inner, key) for inner in value]
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+    if not isinstance(value, str):
         return value
+    return value if len(value) <= LONGEST_TAG and _is_a_word(key, value) else TEXT
+
+
+@lru_cache(maxsize=1024)
+def _is_a_word(key: str, value: str) -> bool:
     is_a_word = _WORD_KEYS.search(key) and _IDENTIFIER.fullmatch(value) and may_be_shown(value)
-    return value if is_a_word else TEXT
+    return bool(is_a_word or _NUMBER.fullmatch(value))

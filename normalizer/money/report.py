@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from decimal import Decimal, localcontext
-from operator import mul
 
 from msgspec import Struct, field
 
@@ -136,6 +135,7 @@ def _add_slices(
         return False
     units = unit_costs(rates, cell)
     fixed = [(group_key(cell, cell.shares[0], key, period), key) for key in by]
+    dear = [(place, unit) for place, unit in enumerate(units) if unit]
     with localcontext(EXACT):
         for packed, numbers in (pair for slices in cell.slices for pair in slices.items()):
             tags = dict(unpack_tags(packed))
@@ -145,7 +145,9 @@ def _add_slices(
             row.requests += numbers[0]
             row.counts.add(Counts(*numbers[2:7]))  # type: ignore[arg-type]
             if priced.amount is not None:
-                row.cost = sum(map(mul, units, numbers), row.cost or ZERO)
+                row.cost = sum(
+                    [unit * numbers[n] for n, unit in dear if numbers[n]], row.cost or ZERO
+                )
             elif any(numbers[2:]):
                 row.unpriced_requests += numbers[0]
                 row.complete = False

@@ -34,7 +34,7 @@ _TYPES = {
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
-class Export:
+class RecordWriter:
     """The tags in `named` are saved whatever they look like."""
 
     def __init__(self, records: Records, named: frozenset[str], rates: Rates | None) -> None:

@@ -54,12 +54,14 @@ def stamped(result: Result, about: About) -> Result:
         more = {f"total_{name}": value for name, value in about.totals.items()}
         more |= {"verdict": about.verdict, **facts}
         more |= {f"{role}_files": listed(names, 20) for role, names in inputs.items()}
+        added = None
         for row in result.sheet():
-            yield row | {
+            added = added or {
                 _free(name, "result_", row): value
                 for name, value in more.items()
                 if name != "currency" or name not in row  # `keyed` keeps this name from tags
             }
+            yield row | added
 
     return replace(result, document=document, data=data, sheet=sheet)
 

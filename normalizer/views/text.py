@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Any
 
@@ -35,7 +35,8 @@ def decimal_text(amount: Decimal) -> str:
 
 def json_line(data: Any) -> str:
     """For data that holds no money."""
-    return printable(_encode(data).decode())
+    text = _encode(data).decode()
+    return text if text.isascii() and "\x7f" not in text else printable(text)
 
 
 def to_json(data: Any, indent: int = 2) -> str:
@@ -83,13 +84,18 @@ def csv_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
 def _cell(value: Any) -> Any:
     if value is None or type(value) is int:
         return value
+    if isinstance(value, str):
+        return _text_cell(value)
     if isinstance(value, Decimal):
         return decimal_text(value)
     if isinstance(value, (dict, list, tuple)):
         return json_line(value) if value else ""
-    if isinstance(value, str):
-        return f"'{printable(value)}" if value.lstrip().startswith(_FORMULA) else printable(value)
     return str(value).lower() if isinstance(value, bool) else value
+
+
+@lru_cache(maxsize=256)
+def _text_cell(text: str) -> str:
+    return f"'{printable(text)}" if text.lstrip().startswith(_FORMULA) else printable(text)
 
 
 def text_lines(document: Document, style: Style, width: int = _WIDTH) -> Iterator[str]:

@@ -10,6 +10,17 @@ from statistics import median
 from tools import ROOT
 
 COMMAND = [sys.executable, "-m", "normalizer"]
+_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)
+"""
+
+
+def peak(command):
+    """The bytes of memory of its largest process."""
+    return int(subprocess.check_output([sys.executable, "-c", _PEAK, *map(str, command)]))
 
 
 def prepare():

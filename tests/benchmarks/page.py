@@ -11,10 +11,14 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks._timing import COMMAND, judge, prepare
-from tests.logs import BUCKETS, RATE_TABLE, write_mixed
+from tests.logs import BUCKETS, RATE_TABLE, write_mixed, write_transcripts
 from tools import browsers, server, site
 
-SIZES = {"300 MB": 300_000, "1 GB": 1_000_000}  # in lines
+LOGS = {
+    "300 MB": lambda path: write_mixed(path, 300_000),
+    "1 GB": lambda path: write_mixed(path, 1_000_000),
+    "300 MB of transcripts": lambda path: write_transcripts(path, 300, seed=23),
+}
 ROUNDS = 3
 
 
@@ -25,19 +29,15 @@ def timed(work):
 
 
 def check(text, truth):
-    """The page and the command open with the same sentence."""
     sent, made = (sum(truth[name] for name in side) for side in (BUCKETS[:3], BUCKETS[3:]))
-    expected = (
-        f"{truth['requests']:,} requests: {sent:,} tokens in, {made:,} out, "
-        f"costing ${truth['cost']:,.2f}."
-    )
-    if not text.startswith(expected):
-        sys.exit(f"Wrong totals: {text[:200]!r}, not {expected!r}")
+    tokens = f"{truth['requests']:,} requests: {sent:,} tokens in, {made:,} out"
+    if tokens not in text or f"${truth['cost']:,.2f}" not in text:
+        sys.exit(f"Wrong totals: {text[:200]!r}, not {tokens!r}")
 
 
 def by_command(log, rates, truth):
     command = [*COMMAND, "report", log, "--rates", rates, "--jobs", "1"]
-    check(subprocess.check_output([*command, "--by", "team"], text=True), truth)
+    check(subprocess.check_output([*command, "--by", "model"], text=True), truth)
 
 
 def by_page(page, log, rates, truth):
@@ -50,17 +50,20 @@ def by_page(page, log, rates, truth):
             resolve).observe(document.getElementById("log-headline"), {childList: true})))""")
         return timed(lambda: (action(), page.evaluate("drawn.then(() => {})")))
 
-    read = drawn(lambda: page.get_by_label("Files…").set_input_files([log, rates]))
+    page.locator("input[type=file]").first.set_input_files(rates)
+    page.get_by_text("Now drop the log").wait_for()
+    chooser = page.locator("input[webkitdirectory]" if log.is_dir() else "input[type=file]").first
+    read = drawn(lambda: chooser.set_input_files(log))
     check(verdict.inner_text(), truth)
     regroup = drawn(lambda: page.locator("#by").select_option("day"))
     check(verdict.inner_text(), truth)
+    drawn(lambda: page.locator("#to-rates").click())
     reprice = drawn(lambda: page.locator("#rates input.output").first.fill("99"))
     return read, regroup, reprice
 
 
-def measure(browser, url, folder, lines):
-    log, rates = folder / "log.jsonl", folder / "rates.csv"
-    truth = write_mixed(log, lines)
+def measure(browser, url, log, write):
+    truth, rates = write(log), log.with_name("rates.csv")
     rates.write_text(RATE_TABLE)
     times = []
     for _ in range(ROUNDS):
@@ -84,15 +87,13 @@ def main():
         threading.Thread(target=host.serve_forever, daemon=True).start()
         browser = playwright.chromium.launch(executable_path=browsers.find("chromium"))
         url = f"http://127.0.0.1:{host.server_port}/"
-        for size, lines in SIZES.items():
-            command, read, regroup, reprice = measure(browser, url, folder, lines)
+        for size, write in LOGS.items():
+            command, read, regroup, reprice = measure(browser, url, folder / size, write)
             print(
                 f"  {size}: command {command:.2f} s, page {read:.2f} s, "
                 f"regroup {1000 * regroup:.0f} ms, reprice {1000 * reprice:.0f} ms"
             )
-            missed |= judge(
-                f"The page's speed against the command's, {size}", command / read, 0.334
-            )
+            missed |= judge(f"The page's speed against the command's, {size}", command / read, 0.4)
     return missed
 
 

@@ -2,24 +2,17 @@
 
 import json
 import os
-import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests import logs
-from tests.benchmarks._timing import COMMAND, judge, prepare, race
+from tests.benchmarks._timing import COMMAND, judge, peak, prepare, race
 from tools import NODE_MODULES
 
 LARGE, SMALL = 1_000_000, 100_000
 PEERS = [sys.executable, Path(__file__).with_name("_peers.py")]
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-unit = 1 if sys.platform == "darwin" else 1024
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)
-"""
 
 
 def check(output, truth):
@@ -50,10 +43,7 @@ def mixed(large, small):
     assert int(printed["genai-prices, a tenth"].split()[0]) == sum(
         small[b] for b in logs.BUCKETS[:3]
     )
-    peaks = [
-        int(subprocess.check_output([sys.executable, "-c", PEAK, *report(log, *by)]))
-        for log in ("small.jsonl", "large.jsonl")
-    ]
+    peaks = [peak(report(log, *by)) for log in ("small.jsonl", "large.jsonl")]
     ours = seconds["report"]
     return [
         judge(
@@ -100,7 +90,7 @@ def transcripts(folder):
     check(outputs["report"], truth)
     theirs = json.loads(outputs["ccusage"])["totals"]
     assert theirs["totalTokens"] == sum(truth[bucket] for bucket in logs.BUCKETS)
-    return [judge("against ccusage", seconds["ccusage"] / seconds["report"], least=1)]
+    return [judge("wall time against ccusage", seconds["report"] / seconds["ccusage"], most=0.8)]
 
 
 def main():

@@ -32,12 +32,17 @@ def files(write_log):
     return "log.jsonl", "--rates", "rates.csv"
 
 
+def on_the_invoice(session):
+    while session.step(Ask("logs.step")).then:
+        pass
+    return session.show(Ask("logs.show", form={"tab": "reconcile"}))
+
+
 @pytest.fixture
 def page(files, tmp_path):
-    session, form = Session(), {"basis": "tokens"}
-    session.drop(Ask("logs.drop", "", form, folder=str(tmp_path)))
-    while (reply := session.step(Ask("logs.step", "", form))).then:
-        pass
+    session = Session()
+    session.drop(Ask("logs.drop", folder=str(tmp_path)))
+    reply = on_the_invoice(session)
     return session, reply
 
 
@@ -76,7 +81,8 @@ def test_the_page_offers_it_too(page, write_log):
     assert 'value="skus.csv"' in reply.regions["log-reconcile"]
     assert saved(session, "skus.csv") == [{"sku": "a Inp", "model": "?", "provider": ""}]
     path = write_log("sku,model,provider\na Inp,gpt-a,\n", name="later/skus.csv")
-    html = session.drop(Ask("logs.drop", folder=str(path.parent))).regions["log-reconcile"]
+    session.drop(Ask("logs.drop", folder=str(path.parent)))
+    html = on_the_invoice(session).regions["log-reconcile"]
     assert ("agrees" in html, 'value="skus.csv"' in html) == (True, False)
 
 
@@ -147,9 +153,7 @@ def test_a_saved_result_says_what_it_is_of(run, files, write_log, command, first
 def test_the_pages_example_finds_its_log_at_fault():
     session = Session()
     session.example(Ask("logs.example"))
-    while (reply := session.step(Ask("logs.step", "", {"basis": "tokens"}))).then:
-        pass
-    html = reply.regions["log-reconcile"]
+    html = on_the_invoice(session).regions["log-reconcile"]
     assert ("$65.27 more than" in html, "The log is probably wrong" in html) == (True, True)
 
 

@@ -7,7 +7,7 @@ from normalizer.views.page.controls import Controls
 from normalizer.views.page.dropped import require_unchanged
 from normalizer.views.page.messages import Download, Reply
 from normalizer.views.page.sections import result_of
-from normalizer.views.records import Export
+from normalizer.views.records import RecordWriter
 from normalizer.views.text import csv_lines, json_parts
 
 _INVENTED = "This is an example: the log is synthetic and the rates are invented."
@@ -24,7 +24,7 @@ def save(file: str, controls: Controls) -> Reply:
     elif name == "records":
         require_unchanged(files := workspace.spans("log"))
         with jobs.records(files, frozenset()) as records:
-            export = Export(records, frozenset(), controls.rates)
+            export = RecordWriter(records, frozenset(), controls.rates)
             text = "".join(export.lines(ending, flat=ending == "csv"))
         say = " ".join(
             filter(None, ["It has every request, whatever the filters.", export.omitted(), say])

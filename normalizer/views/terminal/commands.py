@@ -134,7 +134,7 @@ def records(
     form: str | None, flat: bool, tags: tuple[str, ...], output: Path | None, **options: Any
 ) -> int:
     """Write each request once, as a normalized record. Rates add a column of costs."""
-    from normalizer.views.records import Export
+    from normalizer.views.records import RecordWriter
 
     form = form or (output.suffix.lower()[1:] if output else "")
     if form == "parquet" and not output:
@@ -145,7 +145,7 @@ def records(
         open_files(paths, output, [*map(Path, options["rates"])]) as files,
         jobs.records(files, named) as found,
     ):
-        export = Export(found, named, given)
+        export = RecordWriter(found, named, given)
         if form == "parquet" and output:
             with replacing(output) as file:
                 export.write_parquet(file)
