@@ -41,6 +41,14 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     "unknown-field": ("warning", "A non-zero token field is in no table, and so in no bucket."),
     "outside-buckets": ("warning", "Some billed tokens belong to no bucket."),
     "lower-bound": ("warning", "The source says that its counts leave some calls out."),
+    "cache-not-logged": (
+        "warning",
+        "The source logs no cache counts, so cached input is read as fresh, or is missing.",
+    ),
+    "reasoning-not-logged": (
+        "warning",
+        "The source leaves reasoning tokens out, so the output may have been larger.",
+    ),
     "estimated": ("warning", "The source marks its counts as an estimate."),
     "unnamed-model": ("warning", "A hosted tool used tokens of a model that is not named."),
     "provider-mismatch": ("warning", "The provider that you named does not send this shape."),

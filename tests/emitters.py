@@ -35,6 +35,10 @@ def chat(c, **more):
     } | more
 
 
+def with_cache(c, **more):
+    return {"inputTokens": c.sent, "cacheReadTokens": c.read, "cacheWriteTokens": c.write} | more
+
+
 def headlines(c, **more):
     return {"input_tokens": c.sent, "output_tokens": c.made, "total_tokens": c.total} | more
 
@@ -232,6 +236,31 @@ EMITTERS = {
             cache_write_input_tokens=c.write,
             reasoning_output_tokens=c.reasoning,
         ),
+        "",
+    ),
+    "pi": (
+        lambda c: {
+            "input": c.fresh,
+            "cacheRead": c.read,
+            "cacheWrite": c.write,
+            "output": c.made,
+            "reasoning": c.reasoning,
+            "totalTokens": c.total,
+        },
+        "",
+    ),
+    "kimi": (
+        lambda c: {
+            "inputOther": c.fresh,
+            "inputCacheRead": c.read,
+            "inputCacheCreation": c.write,
+            "output": c.made,
+        },
+        "reasoning",
+    ),
+    "cline": (lambda c: with_cache(c, outputTokens=c.visible, reasoningTokenCount=c.reasoning), ""),
+    "copilot": (
+        lambda c: with_cache(c, outputTokens=c.made, reasoningTokens=c.reasoning, apiCallId="a"),
         "",
     ),
     "claude-agent": (

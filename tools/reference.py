@@ -127,7 +127,7 @@ def _sources() -> Iterator[str]:
     def row(source: Source) -> list[str]:
         stated = {*source.facts, *(fact for line in source.lines for fact in line.facts)}
         facts = ", ".join(name for fact, name in _FACTS.items() if fact in stated)
-        folders = ", ".join(f"`~/{folder}`" for folder in source.folders)
+        folders = ", ".join(f"`~/{folder.base}/{folder.name}`" for folder in source.folders)
         closed = "Yes" * (source.owns_files and bool(source.lines))
         return [source.title, f"`{source.name}`", closed, facts, folders, source.checked]
 

@@ -49,6 +49,8 @@ def form_of(call: Call, record: Usage, is_local: bool) -> Form:
         channel=line.channel or "headless" * (source.ids_are_marks and "session" not in call.facts),
         agent=source.agent,
         complete=line.complete,
+        per_model=bool(line.each),
+        outside_totals=line.outside_totals,
         forks_rename=source.forks_rename,
     )
 

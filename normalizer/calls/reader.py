@@ -1,5 +1,6 @@
 """The objects of one file or paste, in their order, as calls."""
 
+import re
 from typing import Any
 
 from normalizer.calls.call import Call
@@ -27,12 +28,13 @@ class Reader:
         self.owner, self.file = owner, file
         self.model = model  # the user's word on what was sent
         self.streams = Streams()
-        self.context: Node = {}
+        self.context = _named_by_path(owner, file)
         self.parents: set[tuple[str, str]] = set()  # each session that goes on from another
         self.aside: list[Finding] = []  # about the last object, and about none of its calls
         self.used: list[tuple[Source, Line | None, KeyPath]] = []  # to read the last object
         self.found: list[Call] = []  # in the last object, complete or not
         self.last: Any = None  # the last object that held a call, or its JSON
+        self._before_context: Any = None  # what `last` was when a context last came
         self._is_ordered = False
         self._topics: dict[Any, Node] = {}
         self._projects: dict[Any, str] = {}
@@ -112,14 +114,17 @@ class Reader:
             return True
         if "session" in facts:
             facts["session"] = str(facts["session"])
-            if "parent_session" in facts:
-                self.parents.add((facts["session"], str(facts["parent_session"])))
+        if "parent_session" in facts and (session := (self.context | facts).get("session")):
+            self.parents.add((session, str(facts["parent_session"])))
         topic = str(at(node, path_of(line.topic))) if line.topic else None
         if line.warning and not call.has_usage:
             self.aside.append(finding("no-usage-sent", line.warning))
         if line.meaning in WITHOUT_COUNTS and "span" not in facts:
             self._remember(facts, line, topic)
             return False
+        if line.like_last and self.last is not self._before_context:
+            earlier = {fact: at(self._last(), path_of(p)) for fact, p in line.like_last.items()}
+            facts = {fact: v for fact, v in earlier.items() if isinstance(v, (str, int))} | facts
         call.facts = facts = (self._topics.get(topic, {}) if topic else self.context) | facts
         if line.since_last and isinstance(before := at(self._last(), path_of(line.usage)), dict):
             usage = call.views[0].usage
@@ -127,9 +132,9 @@ class Reader:
                 key: n for key, n in usage.items() if type(n) is type(before.get(key, 0)) is int
             }
             call.views[0].usage = {key: n - before.get(key, 0) for key, n in counts.items()}
-        self._is_ordered |= line.since_last
+        self._is_ordered |= line.since_last or bool(line.like_last)
         if line.warning and call.has_usage:
-            call.problems.append(finding("lower-bound", line.warning))
+            call.problems.append(finding(line.code, line.warning))
         call.tags = self.agent_tags(source, facts.get("session"), facts.get("project")) | call.tags
         return True
 
@@ -139,6 +144,7 @@ class Reader:
     def _remember(self, facts: Node, line: Line, topic: str | None) -> None:
         self._is_ordered = True
         stated: Node = {fact: facts[fact] for fact in line.facts if fact in facts}
+        self._before_context = self.last if stated else self._before_context
         if topic:
             self._topics[topic] = stated
         elif "session" not in line.facts:
@@ -168,6 +174,12 @@ class Reader:
             call.problems.append(finding("not-added", message, f"{sum(before):,}", sum(before)))
         self._totals.add((sent, made))
         self._is_ordered = True
+
+
+def _named_by_path(owner: Source | None, file: str) -> Node:
+    pattern = owner and owner.session_in_path
+    found = pattern and re.search(pattern, file.replace("\\", "/"))
+    return {"session": found[1]} if found else {}
 
 
 def _tell_apart(call: Call, seen: dict[object, int]) -> None:

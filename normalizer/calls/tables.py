@@ -14,6 +14,7 @@ from normalizer.counting.gather import is_token_field
 from normalizer.errors import InputError
 from normalizer.findings import Finding
 from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.sources.registry import has_declared_counts
 from normalizer.formats.wrappers import ENCODED_KEYS, fold
 from normalizer.reading.batches import Batch, NotALogError, line_batches
 from normalizer.reading.files import Chunks, Span
@@ -44,6 +45,7 @@ def read_table(span: Span, head: bytes) -> Iterator[Batch] | None:
         shape = shape_of(keys)
         holds_json = any(ENCODED_KEYS.search(fold(key)) for key in keys)
         counts = any(not pending for _, pending in shape.dialects) or shape.prefixes
+        counts = counts or has_declared_counts(frozenset(keys))
         return bool(MARK in keys or counts or ((shape.facts or holds_json) and has_json))
 
     try:

@@ -62,6 +62,8 @@ def _complete(stated: Stated) -> None:
         found["reasoning"] = min(found["raw_reasoning"], found.get("output", 0))
     if "whole_input" in found:
         found["input"] = found["whole_input"]
+    if "more_image" in found:
+        found["more_input"] = found["input_image"] = found["more_image"]
     for headline in ("input", "output"):
         if f"more_{headline}" in found:
             found[headline] = found.get(headline, 0) + found[f"more_{headline}"]

@@ -3,11 +3,13 @@
 A path is keys joined by `/`, and a number in it is an index. It also leads into JSON in a string.
 In a condition, a space means "and". `a` holds if there is a value, `!a` if there is none, and
 `a=x|y` if it is one of those, in any letter case; `a=null` asks for a key whose value is null.
+A `/` in a key, or a space in a value, is escaped as in a URL.
 """
 
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 from msgspec import Struct
@@ -21,7 +23,8 @@ KeyPath = tuple[str | int, ...]
 
 @cache
 def path_of(text: str) -> KeyPath:
-    return tuple(int(step) if step.isdecimal() else step for step in text.split("/") if step)
+    steps = filter(None, text.split("/"))
+    return tuple(int(step) if step.isdecimal() else unquote(step) for step in steps)
 
 
 @lru_cache(maxsize=8)
@@ -83,7 +86,11 @@ class Test(Struct, frozen=True):
 def tests_of(condition: str) -> tuple[Test, ...]:
     terms = (term.partition("=") for term in condition.split())
     return tuple(
-        Test(path_of(path.lstrip("!")), frozenset(values.lower().split("|")) - {""}, path[0] != "!")
+        Test(
+            path_of(path.lstrip("!")),
+            frozenset(unquote(values).lower().split("|")) - {""},
+            path[0] != "!",
+        )
         for path, _, values in terms
     )
 

@@ -79,7 +79,7 @@ FACTS = {
     "request_id": "request_id ResponseMetadata/RequestId $metadata/requestId",
     "time": """timestamp time ts datetime date created_at created create_time start_time
         started_at processed_time time_unix response/timestamp event_time request_time timestamp_ms
-        timestamp_utc created_on datetime_utc""",
+        timestamp_utc created_on datetime_utc time_generated time_generated[utc]""",
     "late_time": "logged_at asctime completed_at end_time day",
     "tier": """service_tier openai.response.service_tier gen_ai.openai.response.service_tier
         response_metadata/service_tier provider_details/service_tier request/service_tier

@@ -35,6 +35,8 @@ class Form(Struct, frozen=True):
     combine: str = "last"  # as its dialect's streams do
     complete: bool = False
     forks_rename: bool = False
+    outside_totals: bool = False
+    per_model: bool = False  # each model has a total of its own
 
     @property
     def origin(self) -> tuple[str, str, Namer, bool]:

@@ -54,7 +54,8 @@ def hold_back(entries: list[Entry], merge: Merge, held: Held) -> list[Entry]:
         held.entries += [entry for entry in entries if entry.form in waiting]
         entries = [entry for entry in entries if entry.form not in waiting]
     for entry in entries if has_totals else ():
-        _add(held.calls.setdefault(_scope(entry, merge), {}), _shares(entry, merge))
+        if not forms[entry.form].outside_totals:
+            _add(held.calls.setdefault(_scope(entry, merge), {}), _shares(entry, merge))
     if entries:
         # Only the largest can be a total of all the others, under whatever name.
         outputs = list(map(attrgetter("output_visible"), entries))
@@ -88,7 +89,7 @@ def by_totals(held: Held, merge: Merge) -> list[Entry]:
         elif snapshots and forms[snapshots[-1].form].source:
             for snapshot in snapshots:
                 snapshot.warn("cut-off", 0)
-    _warn_of_forks(tips)
+    _warn_of_forks([tip for tip in tips if tip.session not in merge.lineage])
     standing = merge.standing(held.entries) + added
     if len(standing) + held.requests > 1:
         _check_largest(standing, held, merge)
@@ -121,16 +122,35 @@ def _unnamed(totals: list[Entry], calls: Counts, merge: Merge) -> None:
             total.warn("maybe-repeated", total.total)
 
 
+def _statements(totals: list[Entry], merge: Merge) -> list[list[Entry]]:
+    """Each channel's account of one session.
+
+    Running totals that add up to another channel's sums started again, so none restates another.
+    """
+    forms = merge.forms
+    channels = list(grouped(totals, lambda t: (forms[t.form].source, forms[t.form].channel)))
+    sums = {
+        summed(same).total_output
+        for same in channels
+        if all(forms[total.form].meaning == "sum" for total in same)
+    }
+    return [s if summed(s).total_output in sums else _latest(s, merge) for s in channels]
+
+
 def _latest(totals: list[Entry], merge: Merge) -> list[Entry]:
     """One source's totals, less the running ones that a later one restates."""
     tips: list[Entry] = []
     for total in sorted(totals, key=_total):
         if merge.forms[total.form].meaning == "running":
             earlier = [t for t in tips if t.buckets == total.buckets or _restates(total, t)]
+            if merge.forms[total.form].per_model:
+                earlier = [t for t in earlier if merge.forms.model(t) == merge.forms.model(total)]
             tips = [tip for tip in tips if not (earlier and tip is earlier[-1])] + [total]
     sums = [total for total in totals if merge.forms[total.form].meaning == "sum"]
     if len({tip.session for tip in tips}) > 1:
-        tips = tips[-1:]  # forks share an unknown part, so only the largest is sure
+        # Forks share an unknown part, so only the largest is sure.
+        by_session = grouped(tips, attrgetter("session"))
+        tips = max(by_session, key=lambda same: summed(same).total)
     return max(sums, tips, key=lambda some: summed(some).total)
 
 
@@ -143,13 +163,17 @@ def _declared(
 ) -> list[Entry]:
     """Settle one session's totals. Returns new entries for what the calls leave out."""
     forms = merge.forms
-    sources = grouped(totals, lambda total: forms[total.form].source)
+    statements = _statements(totals, merge)
     stated = max(
-        (_latest(same, merge) for same in sources),
+        statements,
         key=lambda some: (summed(some).total, forms[some[0].form].complete, some[0].form),
     )
     if not (calls or snapshots):
-        merge.drop(total for total in totals if not any(total is one for one in stated))
+        kept = {*map(id, stated)}
+        merge.drop(total for total in totals if id(total) not in kept)
+        most = max(summed(some).total_output for some in statements)
+        if tokens := most - summed(stated).total_output:
+            stated[-1].warn("calls-missing", tokens)
         if others := {total.session for total in totals} - {stated[0].session}:
             stated[0].warn("not-added", summed(t for t in totals if t.session in others).total)
         return []

@@ -234,10 +234,10 @@ def _is_routine(reader: Reader, done: list[Call]) -> bool:
         and not (call.sum or call.running or "requests" in call.facts)
         and (call.meaning != "running" if call.source else call.meaning == "call")
         and not (line and line.warning and not call.views)
-        and not (line and (line.topic or line.since_last or line.each))
+        and not (line and (line.topic or line.since_last or line.like_last or line.each))
         and {"parent_session", "own"}.isdisjoint(call.paths)
         and all(call.paths.values())
-        and all(problem.code in ("lower-bound", "cut-off") for problem in call.problems)
+        and all(problem.code in ("cut-off", line and line.code) for problem in call.problems)
     )
 
 

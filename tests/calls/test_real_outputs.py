@@ -50,6 +50,7 @@ def new_kind_of(line):
         *("gemini-cli/stream-json", "gemini-cli/otlp-logs.jsonl", "gemini-cli/otlp-traces.jsonl"),
         *("opencode/run-json", "litellm/spend-logs.jsonl", "litellm/standard-logging.jsonl"),
         *("mlflow/traces.jsonl", "langchain/langsmith-runs.jsonl"),
+        *("pi/sessions", "pi/json", "kimi/sessions", "copilot/session-state", "cline/json"),
     ],
 )
 def test_a_new_kind_of_line_changes_no_total_and_gets_a_warning(tmp_path, path):
@@ -136,6 +137,10 @@ def test_a_transcript_alone_has_no_contradiction(file):
         ("codex/sessions", "session project"),
         ("gemini-cli/tmp", "session project"),
         ("opencode/opencode.db", "session project stated_cost"),
+        ("pi/sessions", "session project stated_cost"),
+        ("kimi/sessions", "session project"),
+        ("copilot/session-state", "session project"),
+        ("copilot/otel.jsonl", "session timestamp"),
         ("litellm/spend-logs.jsonl", "stated_cost"),
         ("pydantic-ai/messages", "session served_model"),
     ],
@@ -151,7 +156,10 @@ def test_records_keep_what_their_source_says(path, facts):
     "file",
     [
         file.path
-        for path in ("claude-code", "codex", "gemini-cli", "opencode/run-json", "langchain")
+        for path in (
+            *("claude-code", "codex", "gemini-cli", "opencode/run-json", "langchain"),
+            *("pi", "kimi", "cline", "copilot", "copilot-older"),
+        )
         for file in find_files([FIXTURES / path])
         if file.path.endswith(".jsonl") and file.size < 200_000
     ],

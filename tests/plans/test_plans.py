@@ -22,6 +22,7 @@ from normalizer.reading.files import Chunks, find_files
 from tests import logs
 from tests.emitters import EMITTERS, Call, chat, emit
 from tests.mutations import mutated
+from tests.outputs import WRITERS
 from tests.test_programs import OUTPUTS
 
 TAGS = ["team", "session", "project", "agent", "status", "region", "ctx.env"]
@@ -90,8 +91,15 @@ def test_every_source(write_log, tmp_path, both_ways, folder, output):
     both_ways(tmp_path)
 
 
+@pytest.mark.parametrize("writer", WRITERS)
+def test_every_source_outside_the_lab(write_log, both_ways, writer):
+    rng = random.Random(writer.__name__)
+    lines = [writer(Call(*(rng.randint(0, 900) for _ in range(5))), n) for n in range(400)]
+    both_ways(write_log(*lines[:150], *(mutated(rng, line) for line in lines[150:])))
+
+
 @pytest.mark.parametrize(
-    "path", ["claude-code/projects", "codex/sessions", "litellm/spend-logs.jsonl"]
+    "path", ["claude-code/projects", "codex/sessions", "litellm/spend-logs.jsonl", "kimi/sessions"]
 )
 def test_an_agents_routine_lines_take_the_fast_path(write_log, tmp_path, both_ways, path):
     for number, file in enumerate(find_files([OUTPUTS[0].values[0].parent / path])):

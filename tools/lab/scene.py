@@ -50,9 +50,12 @@ class Scene(StandIn):
         (self.home / path).parent.mkdir(parents=True, exist_ok=True)
         (self.home / path).write_text(text)
 
-    def keep(self, path: str) -> None:
-        """Take a folder in the home as an output."""
-        shutil.copytree(self.home / path, self.out / Path(path).name)
+    def keep(self, path: str, only: str = "*") -> None:
+        """Take a folder in the home as an output, with the files whose names fit `only`."""
+        for file in filter(Path.is_file, (self.home / path).rglob(only)):
+            target = self.out / file.relative_to((self.home / path).parent)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, target)
 
     def run(self, stdout: str, *command: str | Path, tool: tuple[str, Json] | None = None) -> str:
         """Run a command, and keep what it prints as FOLDER/STEP.SUFFIX. Its calls get both as tags.

@@ -12,7 +12,7 @@ _HOST = re.compile(
     r"|^(osVersion|platform|hostname|shell|timezone|user_agent)$",
     re.IGNORECASE,
 )
-_TOOL_LISTS = re.compile(r"tools$|declarations$|tool\.definitions$", re.IGNORECASE)
+_TOOL_LISTS = re.compile(r"tools(added)?$|declarations$|tool\.definitions$", re.IGNORECASE)
 _SCHEMAS = ("input_schema", "inputSchema", "parametersJsonSchema", "schema")
 
 

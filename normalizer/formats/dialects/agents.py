@@ -135,3 +135,120 @@ GEMINI_CLI = Dialect(
         ),
     ),
 )
+
+PI = Dialect(
+    name="pi",
+    title="pi",
+    framework=True,
+    summary="The cache is on top of the input for every provider, and reasoning is inside.",
+    signs=("input# output# cacheRead cacheWrite totalTokens",),
+    fields=(
+        Field("input", "input", "Only the uncached input."),
+        Field("cacheRead", "read", "Read from cache, on top."),
+        Field("cacheWrite", "write", "Written to cache, on top."),
+        Field("cacheWrite1h", "cache_write_1h", "Written for an hour.", "write"),
+        Field("output", "output", "All output."),
+        Field("reasoning", "reasoning", "The part spent reasoning.", "output"),
+        Field("totalTokens", "total", "Input + cache + output."),
+        *not_counts("Its own estimate.", "cost"),
+    ),
+    checked="pi 1.12.0",
+    examples=(
+        Example(
+            "Only the reasoning is inside",
+            {
+                "input": 60,
+                "output": 90,
+                "cacheRead": 4_000,
+                "cacheWrite": 300,
+                "reasoning": 50,
+                "totalTokens": 4_450,
+            },
+            (60, 4_000, 300, 40, 50),
+        ),
+    ),
+)
+
+KIMI = Dialect(
+    name="kimi",
+    title="Kimi Code",
+    framework=True,
+    summary="Four disjoint counts. The output holds the reasoning, which is not told apart.",
+    signs=("input_other|inputOther",),
+    fields=(
+        Field("input_other", "input", "Only the uncached input."),
+        Field("input_cache_read", "read", "Read from cache, on top."),
+        Field("input_cache_creation", "write", "Written to cache, on top."),
+        Field("output", "output", "All output."),
+    ),
+    checked="Kimi Code 2.12.0",
+    examples=(
+        Example(
+            "Other means fresh",
+            {"inputOther": 70, "output": 25, "inputCacheRead": 5_000, "inputCacheCreation": 0},
+            (70, 5_000, 0, 25, 0),
+        ),
+    ),
+)
+
+_WITH_CACHE = (
+    Field("inputTokens", "input", "All input, cache included."),
+    Field("cacheReadTokens", "read", "The part read from cache.", "input"),
+    Field("cacheWriteTokens", "write", "The part written to cache.", "input"),
+)
+
+CLINE = Dialect(
+    name="cline",
+    title="Cline",
+    framework=True,
+    summary="The cache is inside the input, and reasoning is on top of the output.",
+    signs=("inputTokens cacheReadTokens reasoningTokenCount",),
+    fields=(
+        *_WITH_CACHE,
+        Field("outputTokens", "output", "The reply, without reasoning."),
+        Field("reasoningTokenCount", "reasoning", "Reasoning, on top of the reply."),
+        Field("total*Tokens", "subset", "The run's sums so far. Never add them."),
+        *not_counts("Its own estimate.", "cost", "totalCost"),
+    ),
+    checked="Cline CLI 3.0.76",
+    examples=(
+        Example(
+            "Reasoning has been taken out",
+            {
+                "inputTokens": 3_000,
+                "outputTokens": 200,
+                "cacheReadTokens": 2_600,
+                "reasoningTokenCount": 80,
+            },
+            (400, 2_600, 0, 200, 80),
+        ),
+    ),
+)
+
+COPILOT = Dialect(
+    name="copilot",
+    title="Copilot CLI",
+    framework=True,
+    summary="Inclusive for every provider.",
+    signs=("inputTokens cacheReadTokens apiCallId",),
+    fields=(
+        *_WITH_CACHE,
+        Field("outputTokens", "output", "All output."),
+        Field("reasoningTokens", "reasoning", "The part spent reasoning.", "output"),
+        *not_counts("The provider's id for the call.", "apiCallId"),
+    ),
+    checked="Copilot CLI 1.0.102",
+    examples=(
+        Example(
+            "Claude's cache is inside here",
+            {
+                "inputTokens": 9_050,
+                "outputTokens": 120,
+                "cacheReadTokens": 8_000,
+                "cacheWriteTokens": 1_000,
+                "apiCallId": "msg_1",
+            },
+            (50, 8_000, 1_000, 120, 0),
+        ),
+    ),
+)

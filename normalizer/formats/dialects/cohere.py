@@ -8,6 +8,7 @@ COHERE = Dialect(
     signs=("billed_units|billedUnits",),
     fields=(
         Field("billed_units.input_tokens", "input", "The input that you pay for."),
+        Field("billed_units.image_tokens", "more_image", "Images, which are billed on top."),
         Field("billed_units.output_tokens", "output", "The output that you pay for."),
         Field("tokens.input_tokens", "subset", "Raw input, most of it often unbilled."),
         Field("tokens.output_tokens", "subset", "Raw output, unbilled tokens included."),

@@ -14,6 +14,7 @@ Role = Literal[
     "total",
     "more_input",
     "more_output",
+    "more_image",  # more input, all of it images
     "whole_input",  # takes the place of "input" where a format reuses that name for fresh input
     # Counts that sit inside a headline or beside it.
     "read",

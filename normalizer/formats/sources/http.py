@@ -2,13 +2,37 @@
 
 import base64
 import re
+import zlib
+from contextlib import suppress
 from urllib.parse import unquote
 
 from normalizer.errors import InputError
 from normalizer.formats.endpoints import model_in
-from normalizer.formats.paths import Node, at, path_of
+from normalizer.formats.paths import Node, at, opened, path_of
 from normalizer.formats.providers import provider_at
 from normalizer.formats.sources.source import Line, Source
+from normalizer.reading.files import MOST_EXPANSION
+
+_GZIP_OR_DEFLATE = zlib.MAX_WBITS + 32
+
+
+def _decoded(text: str, may_be_a_call: bool) -> str:
+    """Polly.js keeps a compressed body as it arrived, in a list of pieces."""
+    pieces = opened(text)
+    try:
+        if not isinstance(pieces, list):
+            return base64.b64decode(text).decode(errors="replace")
+        packed = b"".join(map(base64.b64decode, pieces))
+    except (ValueError, TypeError):
+        raise InputError("A body that is marked as base64 is not.") from None
+    unpacker = zlib.decompressobj(_GZIP_OR_DEFLATE)
+    with suppress(zlib.error):
+        body = unpacker.decompress(packed, MOST_EXPANSION * max(len(packed), 4_096))
+        if unpacker.eof:
+            return body.decode(errors="replace")
+    if may_be_a_call:
+        raise InputError("A body is cut, too large, or compressed by neither gzip nor deflate.")
+    return ""
 
 
 def _exchange(node: Node) -> list[Node]:
@@ -19,10 +43,8 @@ def _exchange(node: Node) -> list[Node]:
     if not isinstance(text, str) or re.search(r"count.?tokens|input_tokens$", path, re.I):
         return []
     if at(node, path_of("response/content/encoding")) == "base64":
-        try:
-            text = base64.b64decode(text).decode(errors="replace")
-        except ValueError:
-            raise InputError("A body that is marked as base64 is not.") from None
+        is_posted = at(node, path_of("request/method")) == "POST"
+        text = _decoded(text, may_be_a_call=is_posted or bool(provider_at(host)))
     if not (text := text.lstrip()).startswith(("{", "[", "data:", "event:")):
         return []
     about = {"provider": provider_at(host), "model": model_in(path)}
@@ -32,7 +54,7 @@ def _exchange(node: Node) -> list[Node]:
 HAR = Source(
     name="har",
     title="HAR",
-    checked="HAR 1.2",
+    checked="HAR 1.2, and Polly.js 6.0.6",
     signs=("startedDateTime request/url response/content",),
     owns_files=False,
     unpack=_exchange,

@@ -4,15 +4,22 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from normalizer.formats.paths import Node, tests_of
+from normalizer.formats.paths import Node, path_of, tests_of
 from normalizer.formats.sources import (
+    amp,
     claude_code,
+    cline,
     codex,
+    copilot,
+    cursor,
+    gateways,
     gemini_cli,
     http,
+    kimi,
     libraries,
     litellm,
     opencode,
+    pi,
     spans,
     tracers,
     vendors,
@@ -44,10 +51,19 @@ SOURCES = {
         gemini_cli.SESSIONS,
         gemini_cli.OUTPUT,
         opencode.OPENCODE,
+        pi.PI,
+        kimi.KIMI,
+        copilot.EVENTS,
+        cline.TASKS,
+        cline.SESSIONS,
+        cline.OUTPUT,
+        amp.AMP,
+        cursor.CURSOR,
         spans.OTLP,
         claude_code.TELEMETRY,
         codex.TELEMETRY,
         gemini_cli.TELEMETRY,
+        copilot.TELEMETRY,
         litellm.CACHED_SPANS,
         tracers.LANGFUSE_SPANS,
         tracers.OPENINFERENCE,
@@ -57,6 +73,10 @@ SOURCES = {
         spans.VIEWED,
         tracers.LANGFUSE,
         litellm.LITELLM,
+        gateways.HELICONE,
+        gateways.OPENROUTER,
+        gateways.CLOUDFLARE,
+        gateways.AZURE,
         libraries.PYDANTIC_AI,
         libraries.LANGCHAIN,
         libraries.LLM,
@@ -81,6 +101,13 @@ def candidates(keys: frozenset[str]) -> tuple[Source, ...]:
             for condition in source.conditions
         )
     )
+
+
+def has_declared_counts(columns: frozenset[str]) -> bool:
+    """Whether these are the columns of some source's table."""
+    lines = (line for source in candidates(columns) for line in source.lines)
+    paths = (path_of(text) for line in lines for text in line.counts.values())
+    return any(not path[1:] and path[0] in columns for path in paths)
 
 
 def source_of(node: Node) -> Source | None:

@@ -21,6 +21,7 @@ Meaning = Literal[
     "nothing",
 ]
 WITHOUT_COUNTS = ("context", "unbilled")
+NO_COUNTS = "A call has no counts, as when it is cancelled, so it is missing from the totals."
 Fact = Literal[
     "id",
     "link",  # a further id
@@ -58,11 +59,14 @@ class Line(Struct, frozen=True, eq=False):
     facts: Facts = {}  # besides the source's own
     each: str = ""  # an object with one entry for each model. `./` in a path is that entry
     since_last: bool = False  # the usage is a running total, and the call is what it grew by
+    like_last: Facts = {}  # paths in the last call's line, unless a context has come since
     blanked: tuple[str, ...] = ()  # if these counts are all 0, the line is a copy that was emptied
     topic: str = ""  # context passes only between lines that have the same value here
     complete: bool = False  # a total that stands in for whatever its calls leave out
+    outside_totals: bool = False  # a call that its source's totals leave out
     channel: str = ""  # where a source has several, each of which states every call
     warning: str = ""  # what these counts are known to leave out, or why there are none
+    code: str = "lower-bound"  # of that warning, where there are counts
 
 
 class Folder(Struct, frozen=True):
@@ -93,6 +97,7 @@ class Source(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     carriers: tuple[str, ...] = ("",)  # the conditions of which one must hold for that
     # The project, from the first working folder of a session and the file's name.
     project_of: Callable[[str, str], str] | None = None
+    session_in_path: str = ""  # a pattern that finds it, where no line names the session
     refine: Callable[[Node], Node] | None = None  # further facts, from a call's own
     ids_are_marks: bool = False  # an id is a point in a session's total, and unique only there
     forks_rename: bool = False  # a fork's copies have new ids, and only their link tells

@@ -14,7 +14,8 @@ SPAN: Facts = {
     "span": _SPAN,
     "parent": "parentSpanId|parent_span_id|parent_id|parentId|parentSpanContext/spanId",
     "link": "traceId+spanId|trace_id+span_id|context/trace_id+context/span_id|traceId+id",
-    "time": "startTimeUnixNano|timeUnixNano|start_time_unix_nano|start_time|timestamp",
+    "time": "startTimeUnixNano|timeUnixNano|start_time_unix_nano|start_time|timestamp"
+    "|startTime/0",  # seconds and nanoseconds
 }
 # A failed call is not billed.
 SUCCEEDED = "!status/code=2|STATUS_CODE_ERROR !status/status_code=ERROR"

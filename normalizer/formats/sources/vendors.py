@@ -1,14 +1,14 @@
 """What the vendors and clouds wrap around their own replies."""
 
 from normalizer.formats.paths import Node
-from normalizer.formats.sources.source import Line, Source, under
+from normalizer.formats.sources.source import NO_COUNTS, Line, Source, under
 
 _GEMINI_KEYS = "!timestamp !time !ts !team !model"
 
 # No vendor's reply says that it ran in a batch. Only the wrapper does.
 BATCHES = Source(
     name="batch",
-    title="Batch results of OpenAI, Anthropic and Gemini",
+    title="Batch results of OpenAI, Anthropic, Gemini, Vertex AI and Bedrock",
     checked="the vendors' SDKs",
     owns_files=False,
     facts={"tier": "=batch"},
@@ -21,6 +21,15 @@ BATCHES = Source(
             for sign in (f"key {_GEMINI_KEYS}", "processed_time")
             for usage in ("usageMetadata", "usage_metadata", "usage/promptTokens")
         ),
+        *(
+            Line(
+                "call", f"custom_id {sign} response/usage", within="", facts={"provider": "=google"}
+            )
+            for sign in ("processed_time", "request/anthropic_version=vertex-2023-10-16")
+        ),
+        Line("call", "recordId modelOutput", within="", facts={"provider": "=bedrock"}),
+        Line("context", "recordId modelOutput", warning=NO_COUNTS),
+        Line("nothing", "totalRecordCount processedRecordCount"),  # its manifest sums the results
         Line("call", "inlinedResponses", within=""),
         Line("call", "inlined_responses", within=""),
     ),
