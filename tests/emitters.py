@@ -35,10 +35,6 @@ def chat(c, **more):
     } | more
 
 
-def with_cache(c, **more):
-    return {"inputTokens": c.sent, "cacheReadTokens": c.read, "cacheWriteTokens": c.write} | more
-
-
 def headlines(c, **more):
     return {"input_tokens": c.sent, "output_tokens": c.made, "total_tokens": c.total} | more
 
@@ -258,9 +254,14 @@ EMITTERS = {
         },
         "reasoning",
     ),
-    "cline": (lambda c: with_cache(c, outputTokens=c.visible, reasoningTokenCount=c.reasoning), ""),
-    "copilot": (
-        lambda c: with_cache(c, outputTokens=c.made, reasoningTokens=c.reasoning, apiCallId="a"),
+    "cline": (
+        lambda c: {
+            "inputTokens": c.sent,
+            "cacheReadTokens": c.read,
+            "cacheWriteTokens": c.write,
+            "outputTokens": c.visible,
+            "reasoningTokenCount": c.reasoning,
+        },
         "",
     ),
     "claude-agent": (

@@ -85,6 +85,7 @@ def cloudflare(c, n=0, **more):
         "id": f"01J8Z3K7QW5T9X2M4N6P{n:06}",
         "cached": False,
         "success": True,
+        "path": "chat/completions",
         "created_at": at(n),
         "provider": "openai",
         "model": "m",

@@ -1,6 +1,6 @@
 """Read an object by its source's declaration. Nothing is taken from any other path."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -96,14 +96,16 @@ def _view(
         yield View(dialect, usage, {}, where, ("declared", line.dialect))
 
 
+def holder_of(paths: Iterable[KeyPath]) -> KeyPath:
+    """The one inner object that has all of a line's counts, and so may gain more."""
+    holders = {path[:-1] for path in paths}
+    return holders.pop() if len(holders) == 1 else ()
+
+
 def _renamed(node: Node, paths: dict[str, KeyPath]) -> dict[str, KeyPath]:
     """Further counts among the declared ones, as where a later version has renamed one."""
-    holders = {path[:-1] for path in paths.values()}
-    if (
-        len(holders) > 1
-        or not (path := holders.pop())
-        or not isinstance(held := opened(at(node, path)), dict)
-    ):
+    path = holder_of(paths.values())
+    if not path or not isinstance(held := opened(at(node, path)), dict):
         return {}
     known = {declared[-1] for declared in paths.values()}
     return {

@@ -45,8 +45,8 @@ def read_table(span: Span, head: bytes) -> Iterator[Batch] | None:
         shape = shape_of(keys)
         holds_json = any(ENCODED_KEYS.search(fold(key)) for key in keys)
         counts = any(not pending for _, pending in shape.dialects) or shape.prefixes
-        counts = counts or has_declared_counts(frozenset(keys))
-        return bool(MARK in keys or counts or ((shape.facts or holds_json) and has_json))
+        is_known = MARK in keys or has_declared_counts(frozenset(keys))
+        return bool(is_known or counts or ((shape.facts or holds_json) and has_json))
 
     try:
         sheet = read_sheet(io.StringIO(text, newline=""), span.name, is_header)

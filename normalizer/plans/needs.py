@@ -171,12 +171,14 @@ def searched_paths(call: Call, projection: Projection, in_content: bool) -> list
 
 def may_give_a_tag(path: Any, call: Call, choice: TagChoice) -> bool:
     """Never false for a value that does."""
-    key = path[-1]
-    is_named = fold(key) in wrappers.TAG_HOLDERS or any(key in name for name in choice.names)
+    key, inner = path[-1], path[len(call.root) :]
+    is_holder = fold(key) in wrappers.TAG_HOLDERS or (
+        call.source and (*inner, "*") in tag_paths(call.source)
+    )
+    is_named = is_holder or any(key in name for name in choice.names)
     if not (key in choice if choice.all_but else is_named):
         return False
     read = read_keys(call.source, call.line) if call.source and call.line else frozenset()
-    inner = path[len(call.root) :]
     for declared in tag_paths(call.source) if call.source else ():
         steps = list(zip(declared, inner, strict=False))
         if all(

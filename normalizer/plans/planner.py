@@ -9,15 +9,16 @@ from functools import partial
 from typing import Any
 
 from normalizer.calls.call import Call
+from normalizer.calls.declared import holder_of
 from normalizer.calls.facts import provider_in
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice
 from normalizer.counting.views import count_views
 from normalizer.errors import InputError
 from normalizer.formats.extras import COST_KEYS
-from normalizer.formats.paths import KeyPath, Node, at, opened
+from normalizer.formats.paths import KeyPath, Node, at, opened, path_of
 from normalizer.formats.providers import maker_of
-from normalizer.formats.sources.source import Source
+from normalizer.formats.sources.source import Line, Source
 from normalizer.plans.counters import Counters, Outcome, Trace
 from normalizer.plans.follower import Follower, Sink, follower_of
 from normalizer.plans.needs import UnplannableError, members_of, needs_of
@@ -73,9 +74,7 @@ class Planner:
         patience: int | None = None,
     ) -> None:
         self.owner, self.choice, self.provider = owner, choice, provider
-        is_all_declared = (
-            owner and "*" not in owner.tags and all(x.within is None for x in owner.lines)
-        )
+        is_all_declared = owner and "*" not in owner.tags and not any(map(_is_open, owner.lines))
         self.projection = Projection(is_closed=not is_all_declared)
         # One value, so that no thread meets a new key function with an old table.
         self.current: tuple[
@@ -219,6 +218,11 @@ class Planner:
             raise UnplannableError
         trace.release([*call.earlier, *call.views])
         plan.counters.add(text, trace, Outcome(record, view, not COST_KEYS.isdisjoint(record.raw)))
+
+
+def _is_open(line: Line) -> bool:
+    """Whether keys that it does not declare can hold its counts."""
+    return line.within is not None or bool(holder_of(map(path_of, line.counts.values())))
 
 
 def _is_routine(reader: Reader, done: list[Call]) -> bool:

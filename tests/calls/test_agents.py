@@ -1,12 +1,14 @@
 """What the coding agents write beyond the lab's runs: failures, older versions, their folders."""
 
 import json
+import os
 import shutil
 
 import pytest
 
 from normalizer import read
 from normalizer.counts import summed
+from normalizer.formats.sources.registry import SOURCES
 from tests import outputs
 from tests.calls.test_gateways import NONE, codes
 from tests.emitters import Call
@@ -26,8 +28,8 @@ def pi_usage(c):
     return usage | {"totalTokens": c.total, "cost": {"total": 0.25}}
 
 
-def pi(kind, n, **more):
-    return {"type": kind, "id": f"e{n}", "parentId": None, "timestamp": at(n)} | more
+def pi(type_, n, **more):
+    return {"type": type_, "id": f"e{n}", "parentId": None, "timestamp": at(n)} | more
 
 
 def pi_reply(c, n, reason="stop", **more):
@@ -116,8 +118,8 @@ def test_copilots_totals_restart_or_go_on(write_log, restarts, first, second):
 
 def test_copilots_run_that_never_exited_is_a_warning(write_log):
     assert codes(write_log(START, *run_of(10, [SMALL]))) == {"missing-count"}
-    path = write_log(START, *run_of(10, [SMALL], a=[SMALL]), *run_of(20, [LARGE]))
-    assert (sizes(path), codes(path)) == ([SMALL], {"calls-missing"})
+    path = write_log(START, *run_of(10, [LARGE], a=[LARGE]), *run_of(20, [SMALL]))
+    assert (sizes(path), codes(path)) == ([LARGE], {"calls-missing"})
 
 
 def test_copilots_compaction_is_on_top_of_its_total(write_log):
@@ -192,7 +194,9 @@ def test_the_agents_folders_are_found_and_only_their_logs_are_read(run, write_lo
     write_log(outputs.amp(WHOLE), name=".local/share/amp/threads/T-0.json")
     tasks = ".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks"
     write_log(outputs.cline_task(WHOLE), name=f"{tasks}/1/ui_messages.json")
-    home = dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path))
+    moves = {folder.setting for source in SOURCES.values() for folder in source.folders}
+    home = {name: value for name, value in os.environ.items() if name not in moves}
+    home |= dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path))
     done = run("report", "--agents", "--by", "agent,session", "--format", "json", env=home)
     requests = {}
     for row in json.loads(done.stdout)["rows"]:

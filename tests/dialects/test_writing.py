@@ -15,7 +15,7 @@ DETAILS = {"cache_write_1h": 150, "tool_use_prompt": 4, "input_audio": 3, "outpu
 LACKS = {
     **dict.fromkeys(("gemini", "gemini-live", "gemini-interactions", "gemini-cli"), "write"),
     **dict.fromkeys(("vercel-5", "openai-realtime", "openai-images"), "write"),
-    **dict.fromkeys(("bedrock-converse", "bedrock-metrics"), "reasoning"),
+    **dict.fromkeys(("bedrock-converse", "bedrock-metrics", "kimi"), "reasoning"),
     **dict.fromkeys(("ollama", "llama-cpp"), "write reasoning"),
     "cohere": "read write",
     "vercel-4": "read write reasoning",

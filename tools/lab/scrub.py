@@ -58,7 +58,9 @@ class Scrubber:
             with suppress(ValueError, SyntaxError):
                 return repr(self.value(ast.literal_eval(text), key))
         text = self.renamed(text)
-        is_prose = len(text.split()) > 3 or len(text) > 200 or re.search(r"\n|\w[.?!]$", text)
+        is_prose = (
+            len(text.split()) > 3 or len(text) > 200 or re.search(r"\n|\w[.?!](</\w+>)?$", text)
+        )
         return TEXT if is_prose else text
 
 

@@ -191,12 +191,6 @@ KIMI = Dialect(
     ),
 )
 
-_WITH_CACHE = (
-    Field("inputTokens", "input", "All input, cache included."),
-    Field("cacheReadTokens", "read", "The part read from cache.", "input"),
-    Field("cacheWriteTokens", "write", "The part written to cache.", "input"),
-)
-
 CLINE = Dialect(
     name="cline",
     title="Cline",
@@ -204,7 +198,9 @@ CLINE = Dialect(
     summary="The cache is inside the input, and reasoning is on top of the output.",
     signs=("inputTokens cacheReadTokens reasoningTokenCount",),
     fields=(
-        *_WITH_CACHE,
+        Field("inputTokens", "input", "All input, cache included."),
+        Field("cacheReadTokens", "read", "The part read from cache.", "input"),
+        Field("cacheWriteTokens", "write", "The part written to cache.", "input"),
         Field("outputTokens", "output", "The reply, without reasoning."),
         Field("reasoningTokenCount", "reasoning", "Reasoning, on top of the reply."),
         Field("total*Tokens", "subset", "The run's sums so far. Never add them."),
@@ -221,34 +217,6 @@ CLINE = Dialect(
                 "reasoningTokenCount": 80,
             },
             (400, 2_600, 0, 200, 80),
-        ),
-    ),
-)
-
-COPILOT = Dialect(
-    name="copilot",
-    title="Copilot CLI",
-    framework=True,
-    summary="Inclusive for every provider.",
-    signs=("inputTokens cacheReadTokens apiCallId",),
-    fields=(
-        *_WITH_CACHE,
-        Field("outputTokens", "output", "All output."),
-        Field("reasoningTokens", "reasoning", "The part spent reasoning.", "output"),
-        *not_counts("The provider's id for the call.", "apiCallId"),
-    ),
-    checked="Copilot CLI 1.0.102",
-    examples=(
-        Example(
-            "Claude's cache is inside here",
-            {
-                "inputTokens": 9_050,
-                "outputTokens": 120,
-                "cacheReadTokens": 8_000,
-                "cacheWriteTokens": 1_000,
-                "apiCallId": "msg_1",
-            },
-            (50, 8_000, 1_000, 120, 0),
         ),
     ),
 )

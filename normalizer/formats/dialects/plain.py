@@ -85,7 +85,7 @@ BUCKETS = Dialect(
         Field("input_cache_write", "write", "Input written to cache."),
         Field("output_visible", "output", "Non-reasoning output (may include formatting tokens)."),
         Field("output_reasoning", "reasoning", "Reasoning."),
-        Field("total", "total", "The sum."),
+        Field("total", "total", "The sum.", lookalike=True),
     ),
     checked="this package",
     examples=(

@@ -39,7 +39,6 @@ DIALECTS = {
         agents.PI,
         agents.KIMI,
         agents.CLINE,
-        agents.COPILOT,
         agents.CLAUDE_AGENT,
         bedrock.CONVERSE,
         vercel.VERCEL_5,

@@ -117,7 +117,11 @@ OUTPUT = Source(
     title="Cline's `--json`",
     agent="cline",
     checked=_CHECKED,
-    signs=("ts type=agent_event event", "ts type=hook_event hookEventName", "ts type=run_result"),
+    signs=(
+        "ts type=agent_event event/type",
+        "ts type=hook_event hookEventName",
+        "ts type=run_result finishReason iterations",
+    ),
     facts={"time": "ts"},
     lines=(
         Line(

@@ -1,26 +1,52 @@
 """GitHub Copilot CLI."""
 
+from msgspec.structs import replace
+
 from normalizer.formats.sources.source import Facts, Folder, Line, Source, under
 from normalizer.formats.sources.spans import SPAN
 
 _CHECKED = "Copilot CLI 1.0.102"
 _GITHUB: Facts = {"provider": "=github-copilot"}  # it bills, unless the key is the user's own
+_DIALECT = "opentelemetry"  # its events count as its spans do
+_USED = "data/compactionTokensUsed/"
 
 
 def _counts(path: str) -> dict[str, str]:
-    names = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens")
-    return under(path, **{name: name for name in (*names, "reasoningTokens")})
-
-
-def _calls(kind: str, at: str) -> tuple[Line, ...]:
-    facts: Facts = {"id": f"{at}apiCallId|id", "model": f"{at}model"}
-    return tuple(
-        Line("call", f"type={kind} {when}", counts=_counts(at), dialect="copilot", facts=facts | by)
-        for when, by in ((f"{at}isByok=true", Facts()), ("", _GITHUB))
+    return under(
+        path,
+        input_tokens="inputTokens",
+        cache_read__input_tokens="cacheReadTokens",
+        cache_write__input_tokens="cacheWriteTokens",
+        output_tokens="outputTokens",
+        reasoning__output_tokens="reasoningTokens",
     )
 
 
-_USED = "data/compactionTokensUsed/"
+def _by_biller(line: Line, own_key: str) -> tuple[Line, Line]:
+    return replace(line, when=f"{line.when} {own_key}"), replace(line, facts=line.facts | _GITHUB)
+
+
+def _calls(kind: str, at: str) -> tuple[Line, Line]:
+    facts: Facts = {"id": f"{at}apiCallId|id", "model": f"{at}model"}
+    line = Line("call", f"type={kind}", counts=_counts(at), dialect=_DIALECT, facts=facts)
+    return _by_biller(line, f"{at}isByok=true")
+
+
+def _compactions(when: str, counts: dict[str, str]) -> tuple[Line, Line]:
+    line = Line(
+        "call",
+        f"type=session.compaction_complete {when}",
+        counts=counts,
+        dialect=_DIALECT,
+        facts={"id": "id", "model": f"{_USED}model"},
+        outside_totals=True,
+    )
+    return _by_biller(line, f"{_USED}aiCreditsStatus=unavailable")
+
+
+_OLDER = under(
+    _USED, input_tokens="input", output_tokens="output", cache_read__input_tokens="cachedInput"
+)
 _TOTAL: Facts = _GITHUB | {
     "requests": "./requests/count",
     "parent_session": "data/sessionStartTime",
@@ -48,29 +74,14 @@ EVENTS = Source(
         ),
         *_calls("session.usage_record", "data/usage/"),
         *_calls("assistant.usage", "data/"),  # the same, as its SDK streams it
-        *(
-            Line(
-                "call",
-                f"type=session.compaction_complete {when}",
-                counts=counts,
-                dialect="copilot",
-                facts=by | {"id": "id", "model": f"{_USED}model"},
-                outside_totals=True,
-            )
-            for when, by in ((f"{_USED}aiCreditsStatus=unavailable", Facts()), ("", _GITHUB))
-            for counts in (
-                _counts(_USED),
-                under(
-                    _USED, inputTokens="input", outputTokens="output", cacheReadTokens="cachedInput"
-                ),
-            )
-        ),
+        *_compactions(f"{_USED}input", _OLDER),
+        *_compactions("", _counts(_USED)),
         # Older versions log no calls, only this as they exit. Up to 1.0.65 it restarts on a resume.
         Line(
             "running",
             "type=session.shutdown",
             counts=_counts("./usage/"),
-            dialect="copilot",
+            dialect=_DIALECT,
             each="data/modelMetrics",
             facts=_TOTAL,
             complete=True,
@@ -79,15 +90,15 @@ EVENTS = Source(
         Line(
             "sum",
             "type=assistant.message",
-            counts={"outputTokens": "data/outputTokens"},
-            dialect="copilot",
+            counts={"output_tokens": "data/outputTokens"},
+            dialect=_DIALECT,
             facts=_GITHUB | {"id": "id", "model": "data/model"},
             channel="replies",
         ),
         # These repeat a compaction's or a subagent's counts, or give the context's size.
         Line("nothing", "type=model.model_call_success|model.message|model.messages_snapshot"),
         Line("nothing", "type=subagent.completed|subagent.failed|session.shutdown"),
-        Line("nothing", "type=assistant.message|tool.execution_start|tool.execution_complete"),
+        Line("nothing", "type=tool.execution_start|tool.execution_complete"),
     ),
 )
 

@@ -120,7 +120,7 @@ CLOUDFLARE = Source(
     name="cloudflare",
     title="Cloudflare AI Gateway's logs",
     checked="cloudflare 5.11.0",
-    signs=("id cached provider success created_at",),
+    signs=("id cached provider success created_at path",),
     owns_files=False,
     facts={
         "id": "id",

@@ -57,6 +57,10 @@ def _span(name: str, parent: str | None, tokens: int) -> dict[str, Any]:
     return {"traceId": "t", "spanId": name, "parentSpanId": parent, "attributes": usage}
 
 
+_ROW = {"PromptTokens": 100, "CompletionTokens": 50}
+_REQUEST = _chat(request_id="r", request_created_at="2026-09-21T12:00:00Z")
+
+
 def _cost_state(sent: int) -> dict[str, Any]:
     counts = {"inputTokens": sent, "outputTokens": 50, "cacheReadInputTokens": 0}
     return {"type": "cost-state", "sessionId": "s", "modelUsage": {"claude-x": counts}}
@@ -125,6 +129,8 @@ TRIGGERS: dict[str, tuple[Any, Any]] = {
         {"input_tokens": 9, "output_tokens": 9, "details": {}, "unmeasured_requests": 1},
         {"input_tokens": 9, "output_tokens": 9, "details": {}, "unmeasured_requests": 0},
     ),
+    "cache-not-logged": (_ROW | {"CorrelationId": "c", "SequenceNumber": 0}, _ROW),
+    "reasoning-not-logged": (_REQUEST, _REQUEST | {"reasoning_tokens": 0}),
     "unnamed-model": (_image_tool(1), _image_tool(0)),
     "provider-mismatch": (_claude(), _chat()),
     "elided": (
