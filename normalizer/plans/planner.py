@@ -16,9 +16,9 @@ from normalizer.calls.tags import TagChoice
 from normalizer.counting.views import count_views
 from normalizer.errors import InputError
 from normalizer.formats.extras import COST_KEYS
-from normalizer.formats.paths import KeyPath, Node, at, opened, path_of
+from normalizer.formats.paths import KeyPath, Node, at, opened, path_of, tests_of
 from normalizer.formats.providers import maker_of
-from normalizer.formats.sources.source import Line, Source
+from normalizer.formats.sources.source import Source
 from normalizer.plans.counters import Counters, Outcome, Trace
 from normalizer.plans.follower import Follower, Sink, follower_of
 from normalizer.plans.needs import UnplannableError, members_of, needs_of
@@ -74,8 +74,7 @@ class Planner:
         patience: int | None = None,
     ) -> None:
         self.owner, self.choice, self.provider = owner, choice, provider
-        is_all_declared = owner and "*" not in owner.tags and not any(map(_is_open, owner.lines))
-        self.projection = Projection(is_closed=not is_all_declared)
+        self.projection = Projection(is_closed=not (owner and _is_all_declared(owner)))
         # One value, so that no thread meets a new key function with an old table.
         self.current: tuple[
             Callable[[bytes], Any], Callable[[Any], Hashable], dict[Hashable, Table]
@@ -220,9 +219,15 @@ class Planner:
         plan.counters.add(text, trace, Outcome(record, view, not COST_KEYS.isdisjoint(record.raw)))
 
 
-def _is_open(line: Line) -> bool:
-    """Whether keys that it does not declare can hold its counts."""
-    return line.within is not None or bool(holder_of(map(path_of, line.counts.values())))
+def _is_all_declared(source: Source) -> bool:
+    """Whether a decoder can skip the keys that it does not name, and lose no count or tag."""
+    tested = {test.path[:-1] for line in source.lines for test in tests_of(line.when)}
+    return "*" not in source.tags and not any(
+        line.within is not None
+        or holder_of(map(path_of, line.counts.values()))
+        or (line.usage and path_of(line.usage) in tested)
+        for line in source.lines
+    )
 
 
 def _is_routine(reader: Reader, done: list[Call]) -> bool:

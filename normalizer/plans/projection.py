@@ -155,6 +155,9 @@ class Projection:
     def slot_at(self, path: KeyPath) -> Slot:
         slot = self.root
         for step in path:
+            if step == 0 and slot.item:  # the key tells only of a list's first entry
+                slot = slot.item
+                continue
             slot = (slot.fields or {})[str(step)]
             if self.is_closed and not slot.is_seen:
                 raise KeyError(step)
@@ -165,7 +168,8 @@ class Projection:
         steps = (
             [self.slot_at(path[: n + 1]).attribute for n in range(len(path))] for path in paths
         )
-        return f"({', '.join('.'.join(['line', *attributes]) for attributes in steps)})"
+        ways = ("".join(f".{name}" if name else "[0]" for name in names) for names in steps)
+        return f"({', '.join(f'line{way}' for way in ways)})"
 
     def getter(self, *paths: KeyPath) -> Getter:
         return getter_of(self.reach(*paths))

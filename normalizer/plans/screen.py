@@ -21,16 +21,18 @@ _COUNTS = [
 
 
 def _context_words() -> Iterator[str]:
-    """One for each kind of line that has no counts, but bears on other lines."""
+    """A pattern for each kind of line that has no counts, but bears on other lines."""
     for source in SOURCES.values():
         if "parent" in source.facts:
             yield from re.findall(r"parent\w+", source.facts["parent"])
         else:
-            lines = (line for line in source.lines if line.meaning == "context")
-            yield from (max(re.findall(r"[\w.]+", line.when)[::-1], key=len) for line in lines)
+            for line in (x for x in source.lines if x.meaning == "context" and x.facts):
+                word = max(re.findall(r"[\w.]+", line.when)[::-1], key=len)
+                # As a key, a word such as `session` is in any log.
+                yield re.escape(word) + r'(?!\\*"\s*:)' * (f"={word}" in line.when)
 
 
-_CONTEXT = "|".join(re.escape(word.lower()) for word in sorted({*_context_words()}))
+_CONTEXT = "|".join(sorted({*_context_words()})).lower()
 _COUNTS_OR_CONTEXT = [*_COUNTS, re.compile(rf'"(?:{_CONTEXT})[\\"]'.encode()).search]
 
 

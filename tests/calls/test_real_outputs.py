@@ -74,6 +74,7 @@ def test_a_new_kind_of_line_changes_no_total_and_gets_a_warning(tmp_path, path):
         ("claude-code", "projects otlp-logs.jsonl otlp-traces.jsonl stream-json json"),
         ("claude-code", "otlp-logs.jsonl otlp-traces.jsonl"),
         ("codex", "sessions otlp-logs.jsonl"),
+        ("cline", "sessions json"),
         ("gemini-cli", "tmp telemetry.log otlp-logs.jsonl"),
         ("pydantic-ai", "messages otlp-traces.jsonl"),
     ],
@@ -82,6 +83,15 @@ def test_several_outputs_of_the_same_calls_count_once(program, outputs):
     found, bill = totals(*(FIXTURES / program / name for name in outputs.split())), billed(program)
     assert (buckets(found), found.lines.requests) == (summed(bill).buckets, len(bill))
     assert [flag for flag in found.flags if flag.level != "note"] == []
+
+
+@pytest.mark.parametrize(
+    ("program", "own", "other"),
+    [("pi", "sessions", "json"), ("copilot", "session-state", "otel.jsonl")],
+)
+def test_a_second_output_adds_nothing_to_the_agents_own(program, own, other):
+    alone, both = (totals(*(FIXTURES / program / n for n in ns)) for ns in ([own], [own, other]))
+    assert (buckets(both), both.lines.requests) == (buckets(alone), alone.lines.requests)
 
 
 def test_a_forks_total_adds_nothing_to_the_calls_of_its_parent():
@@ -95,7 +105,16 @@ def test_a_span_without_the_tool_use_prompt_is_still_its_events_copy():
     assert buckets(totals(logs, traces)) == buckets(totals(logs))
 
 
-@pytest.mark.parametrize("path", ["claude-code/stream-json", "gemini-cli/json", "codex/sessions"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "claude-code/stream-json",
+        "gemini-cli/json",
+        "codex/sessions",
+        "kimi/sessions",
+        "copilot/session-state",
+    ],
+)
 def test_saved_records_beside_their_source_count_once(run, tmp_path, path):
     run("records", FIXTURES / path, "-o", "saved.jsonl")
     assert buckets(totals(FIXTURES / path, tmp_path)) == buckets(totals(FIXTURES / path))

@@ -99,7 +99,14 @@ def test_every_source_outside_the_lab(write_log, both_ways, writer):
 
 
 @pytest.mark.parametrize(
-    "path", ["claude-code/projects", "codex/sessions", "litellm/spend-logs.jsonl", "kimi/sessions"]
+    "path",
+    [
+        "claude-code/projects",
+        "codex/sessions",
+        "litellm/spend-logs.jsonl",
+        "kimi/sessions",
+        "pi/sessions",
+    ],
 )
 def test_an_agents_routine_lines_take_the_fast_path(write_log, tmp_path, both_ways, path):
     for number, file in enumerate(find_files([OUTPUTS[0].values[0].parent / path])):
@@ -111,6 +118,18 @@ def test_an_agents_routine_lines_take_the_fast_path(write_log, tmp_path, both_wa
 def test_a_mixed_log_takes_the_fast_path(tmp_path, both_ways):
     logs.write_mixed(tmp_path / "log.jsonl", 2_000)
     assert both_ways(tmp_path) > 0.98
+
+
+def test_common_words_and_a_time_in_a_list_stay_on_the_fast_path(write_log, both_ways):
+    usage = {"gen_ai.usage.input_tokens": 90, "gen_ai.usage.output_tokens": 7}
+    spans = [
+        {"traceId": f"t{n}", "spanId": "s", "startTime": [logs.START + n, 5], "attributes": usage}
+        for n in range(300)
+    ]
+    assert both_ways(write_log(*spans)) > 0.9
+    about = {"ctx": {"session": "s", "success": True}, "messages": [{"role": "user"}]}
+    reply = {"usage": chat(Call(90, 0, 0, 7, 0))}
+    assert both_ways(write_log(*(about | {"id": n, "response": reply} for n in range(300)))) > 0.9
 
 
 def test_optional_tags_and_a_new_field_stay_on_the_fast_path(write_log, both_ways):

@@ -29,7 +29,7 @@ CURSOR = Source(
         "session": "cloud_agent_id",
         "cost": "cost",
     },
-    tags="user kind max_mode",
+    tags="*",
     lines=(
         Line("nothing", "kind=Errored,%20No%20Charge|Errored,%20Not%20Charged"),
         Line("nothing", "kind=Aborted,%20Not%20Charged"),

@@ -174,7 +174,11 @@ AZURE = Source(
     checked="Microsoft's table reference",
     signs=(
         "CorrelationId SequenceNumber PromptTokens",
-        "correlationid sequencenumber promptTokens",
+        "CorrelationId TimeGenerated PromptTokens",
+        *(
+            f"correlationid {column} promptTokens"
+            for column in ("sequencenumber", "timegenerated", "timegenerated_[utc]")
+        ),
     ),
     owns_files=False,
     facts={"provider": "=azure", "time": "TimeGenerated|timegenerated_[utc]|timegenerated"},

@@ -10,7 +10,6 @@ _REPLY: Facts = _MODEL | {
     "id": f"message/responseId|{_MARK}",
     "time": "message/timestamp|timestamp",
     "served_model": "message/responseModel",
-    "cost": "message/usage/cost/total",
 }
 _WHOLE = "type=message|message_end"
 
@@ -18,8 +17,7 @@ _WHOLE = "type=message|message_end"
 def _summary(when: str, at: str) -> Line:
     """It names no model. Resuming with `--model` writes no `model_change`, so a reply must tell."""
     mark = f"{at}firstKeptEntryId+{at}usage/totalTokens|id+timestamp"
-    facts: Facts = {"id": mark, "cost": f"{at}usage/cost/total"}
-    return Line("call", when, f"{at}usage", facts=facts, like_last=_MODEL | _TIME)
+    return Line("call", when, f"{at}usage", facts={"id": mark}, like_last=_MODEL | _TIME)
 
 
 PI = Source(
