@@ -122,8 +122,16 @@ def test_copilots_run_that_never_exited_is_a_warning(write_log):
     assert (sizes(path), codes(path)) == ([LARGE], {"calls-missing"})
 
 
-def test_copilots_compaction_is_on_top_of_its_total(write_log):
-    used = copilot_usage(SMALL) | {"model": "a"}
+def test_copilots_streamed_usage_is_a_call_that_its_total_repeats(write_log):
+    usage = event("assistant.usage", 1, model="a", **copilot_usage(LARGE))
+    [record] = read(write_log(START, usage, *run_of(10, [LARGE], a=[LARGE])))
+    assert (record.buckets, record.provider, record.summed) == (LARGE, "github-copilot", False)
+
+
+@pytest.mark.parametrize(
+    "used", [copilot_usage(SMALL) | {"model": "a"}, {"input": 65, "cachedInput": 60, "output": 7}]
+)
+def test_copilots_compaction_is_on_top_of_its_total(write_log, used):
     compaction = event("session.compaction_complete", 1, compactionTokensUsed=used)
     assert sizes(write_log(START, compaction, *run_of(10, [LARGE], a=[LARGE]))) == [SMALL, LARGE]
 

@@ -8,6 +8,8 @@ from normalizer.formats.sources.source import NO_COUNTS, Facts, Folder, Line, So
 _TASKS = "Code/User/globalStorage/saoudrizwan.claude-dev/tasks"
 _FILE = ("*/ui_messages.json*",)
 _REQUEST: Facts = {"id": "ts+text/tokensIn+text/tokensOut", "cost": "text/cost"}
+# The last two sum the requests that a restored checkpoint removed, and a subagent's.
+_COUNTED = "say=api_req_started|api_req_finished|deleted_api_reqs|subagent_usage"
 _NAMES = ("tokensIn", "cacheReads", "cacheWrites", "tokensOut")
 
 
@@ -37,13 +39,12 @@ TASKS = Source(
         # Roo Code's input came to hold the cache, and nothing says which version wrote a file.
         # Cline's holds it for OpenAI-compatible hosts.
         *(
-            Line("call", f"say {sign}", counts=_UNSURE, dialect="plain", facts=_REQUEST)
+            Line("call", f"{_COUNTED} {sign}", counts=_UNSURE, dialect="plain", facts=_REQUEST)
             for sign in ("text/apiProtocol", "modelInfo/providerId=openai")
         ),
-        # The last two sum the requests that a restored checkpoint removed, and a subagent's.
         Line(
             "call",
-            "say=api_req_started|api_req_finished|deleted_api_reqs|subagent_usage",
+            _COUNTED,
             counts=_APART,
             dialect="buckets",
             facts=_REQUEST | {"provider": "modelInfo/providerId"},

@@ -8,7 +8,7 @@ _NO_CACHE = (
     "provider counts it apart, as Anthropic does."
 )
 
-# It takes the cache, audio and reasoning out of the headlines, and its total leaves them out too.
+# It takes the cache, audio and reasoning out of the headlines, and its total omits the cache.
 _HELICONE = {
     "input": "prompt_tokens",
     "input_cached_tokens": "prompt_cache_read_tokens",
