@@ -67,6 +67,7 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     "settled-by-total": ("note", "The stated total shows a count beside its usual place."),
     "settled-by-size": ("note", "A count is larger than its headline, so it is beside it."),
     "read-by-words": ("note", "No table has some field, so it is read by the words in its name."),
+    "prose-left-out": ("note", "Counts in the prose or the tables around the usage are not added."),
     "cache-by-convention": (
         "note",
         "The input is taken to hold the cache, as the convention says.",

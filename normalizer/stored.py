@@ -83,11 +83,14 @@ def from_stored(data: dict[str, Any]) -> Usage:
         raise InputError(f"This record is of version {data[MARK]!s:.20}. Upgrade to read it.")
     try:
         record = msgspec.convert(data, Record, strict=False)
+        # Only a share link carries these.
+        snapshots = msgspec.convert(data.get("snapshots", ()), tuple[Counts, ...])
     except msgspec.ValidationError as error:
         raise InputError(f"A saved record is damaged: {error}.") from None
     problems = [found for found in record.findings if found.code in CATALOGUE]
     usage = Usage(**{name: getattr(record, name) for name in _SHARED}, problems=problems)
-    if not all(map(_is_sound, (usage, *usage.parts))):
+    usage.snapshots = snapshots
+    if not all(map(_is_sound, (usage, *usage.parts, *snapshots))):
         raise InputError(f"A saved record is damaged: check {', '.join(BUCKETS)} and details.")
     return usage
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from normalizer.calls.call import Envelope
 from normalizer.calls.shapes import SIBLINGS
-from normalizer.counting.gather import is_token_field
+from normalizer.counting.gather import is_a_named_count, is_token_field
 from normalizer.counting.views import View
 from normalizer.formats import wrappers
 from normalizer.formats.dialects.plain import PLAIN
@@ -99,6 +99,8 @@ def is_blank(usage: Node) -> bool:
 def _is_numeric(value: Any) -> bool:
     if isinstance(value, str):
         return value.isdecimal()
+    if isinstance(value, list):
+        return any(map(is_a_named_count, value))
     return value is None or isinstance(value, (int, float, dict))
 
 

@@ -13,7 +13,7 @@ from normalizer.formats.paths import KeyPath, path_of, tests_of
 from normalizer.formats.sources import registry as sources
 from normalizer.formats.wrappers import fold, may_be_tag
 
-_STRAY = re.compile(r"(cach|reason|thought|think).{0,40}tokens?$|tokens?_?details$", re.I)
+_STRAY = re.compile(r"(cach|reason|thought|think).{0,40}(tokens?|usage)$|tokens?_?details$", re.I)
 SIBLINGS = {key for dialect in DIALECTS.values() for key in dialect.siblings}
 SIBLINGS |= set(wrappers.FILED_BY_PROVIDER)
 # The conditions that are tried on any object around counts.

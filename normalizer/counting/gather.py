@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from normalizer.errors import InputError
 from normalizer.findings import UNKNOWN_FIELD, Finding, finding, spell
 from normalizer.formats.dialects.table import Dialect, Field
-from normalizer.formats.dialects.words import field_by_words
+from normalizer.formats.dialects.words import field_by_words, is_a_remainder, is_plain_name
 from normalizer.reading.objects import SCALARS, to_plain
 from normalizer.reading.values import ELIDED
 
@@ -15,11 +15,14 @@ MAX_COUNT = 10**12
 MAX_DEPTH = 8
 
 _SOUNDS_LIKE_TOKENS = re.compile(
-    r"token|cach|reason|think|thought|(put|prompt|completion)_?details|additional_?counts",
+    r"token|cach|reason|think|thought|(put|prompt|completion)_?details|additional_?counts"
+    r"|(^|\.)c[rw]$",
     re.IGNORECASE,
 )
 _SOUNDS_LIKE_A_MEASURE = re.compile(
-    r"cost|price|usd|second|_ms$|time|rate$|ratio$|per_|acceptance|max_|limit|budget", re.IGNORECASE
+    r"cost|price|usd|second|_ms$|time|rate$|ratio$|per_|acceptance|max_|limit|budget|remaining"
+    r"|duration|percent|(ttl|requests|steps)$|(?-i:Ms$|max[A-Z])",
+    re.IGNORECASE,
 )
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,30}|-?\d{1,3}([, ]\d{3})+)(\.0{1,2})?\s*", re.ASCII)
 _LIKE_A_NUMBER = re.compile(r"|[-~≈]?\d.{0,30}")
@@ -58,10 +61,12 @@ def gather(
 def _adopted(found: dict[str, Any], problems: list[Finding]) -> dict[str, Field]:
     """Names that no table has fill only the roles that the table's own leave empty."""
     adopted = {}
-    for field, count in found["by_words"]:
+    for field, count in sorted(found["by_words"], key=lambda pair: is_a_remainder(pair[0].path)):
         if field.role not in found or (count and not found[field.role]):
             found[field.role] = count
             adopted[field.role] = field
+        elif is_a_remainder(field.path):
+            found[f"rest_of_{field.role}"] = count
         elif count != found[field.role]:
             _check_unknown(field.path, count, problems)
     return adopted
@@ -73,6 +78,11 @@ def is_a_count(value: Any) -> bool:
     return (isinstance(value, int) and not isinstance(value, bool)) or (
         isinstance(value, float) and value.is_integer()
     )
+
+
+def is_a_named_count(entry: Any) -> bool:
+    """As .NET saves each entry of a dictionary."""
+    return isinstance(entry, dict) and [*entry] in (["Key", "Value"], ["key", "value"])
 
 
 def leaves_of(usage: dict[str, Any], dialect: Dialect) -> list[Leaf]:
@@ -174,6 +184,9 @@ def _descend(
                 leaves.append(Leaf(path, None, entry))
             continue
         prefix = path
+        if is_a_named_count(entry):
+            name, count = entry.values()
+            entry = {name: count} if is_plain_name(str(name)) else entry
         for label in _LABELS:
             if label in entry:
                 # An SDK's enum prints as `MediaModality.TEXT`.

@@ -9,7 +9,7 @@ from msgspec import Struct
 from normalizer.counting.gather import leaves_of
 from normalizer.findings import Finding, equation, finding
 from normalizer.formats.dialects.table import MOVABLE, Dialect, Field
-from normalizer.formats.dialects.words import is_additive_name
+from normalizer.formats.dialects.words import is_a_remainder, is_additive_name
 from normalizer.formats.providers import declared
 
 Position = Literal["inside", "beside"]
@@ -18,6 +18,8 @@ Beside = tuple[str, ...]  # the roles that are beside their headline count
 _ON_INPUT = ("read", "write", "tool_use", "input_audio")
 _ON_OUTPUT = ("reasoning", "output_audio")
 _QUESTIONS = {"cache": ("read", "write"), "reasoning": ("reasoning",)}
+_HEADLINES = {"cache": "input", "reasoning": "output"}
+_NAMED = _QUESTIONS | {"cache": ("read", "write", "write_short", "cache_write_1h")}
 # What emitters have been seen to move. Reads never move without the writes.
 _MOVES = (("read", "write"), *((role,) for role in MOVABLE if role != "read"))
 
@@ -72,12 +74,12 @@ def place(stated: Stated, provider: str | None, choice: Choice) -> Beside:
     if usual is None:
         usual = dialect.beside
     for question, roles in _QUESTIONS.items() if "by_words" in stated.found else ():
-        fields = [field for role in roles if (field := stated.by_words.get(role))]
-        if fields and all(field.inside for field in fields):
+        if position := _by_names(stated, question):
             usual = tuple(role for role in usual if role not in roles)
+            usual = _moved(usual, roles) if position == "beside" else usual
             questions = tuple(other for other in questions if other != question)
         elif (
-            fields
+            not stated.by_words.keys().isdisjoint(_NAMED[question])
             and question not in questions
             and not (question == "cache" and stated.has_own_cache)
         ):
@@ -86,7 +88,47 @@ def place(stated: Stated, provider: str | None, choice: Choice) -> Beside:
         usual = _reading_by_total(stated, usual)
     for question in questions:
         usual = _answer(stated, usual, question, getattr(choice, question), provider)
+    if "read" not in usual and "write" not in usual and _is_too_large(stated):
+        # Others use the same flat names for a cache that is on top.
+        return _on_top(stated, usual, "cache", "unusual-reading")
     return usual
+
+
+def _by_names(stated: Stated, question: str) -> Position | None:
+    """What names that no table has say: a nested part is inside, and a remainder shows which."""
+    found, roles, headline = stated.found, _QUESTIONS[question], _HEADLINES[question]
+    if (field := stated.by_words.get(headline)) and is_a_remainder(field.path):
+        return "beside"
+    if (rest := found.get(f"rest_of_{headline}")) is not None:
+        if found[headline] - rest in (stated.sum_of(roles), stated.sum_of(roles[:1])):
+            return "inside"
+        if found[headline] == rest:
+            return "beside"
+        message = f"{stated.name(headline)}, less its {question}, is not the rest that is stated."
+        gap = found[headline] - stated.sum_of(roles) - rest
+        arithmetic = f"{equation(found[headline], -stated.sum_of(roles))} ≠ {rest:,}"
+        stated.problems.append(finding("copies-differ", message, arithmetic, abs(gap)))
+    fields = [field for role in roles if (field := stated.by_words.get(role))]
+    return "inside" if fields and all(field.inside for field in fields) else None
+
+
+def _is_too_large(stated: Stated) -> bool:
+    """Whether the cache exceeds the input, and no nesting or vendor says that it is inside."""
+    if not stated.dialect.loosely_named or "input" not in stated.found:
+        return False
+    cache = _QUESTIONS["cache"]
+    return stated.sum_of(cache) > stated.found["input"] and "." not in stated.name(*cache)
+
+
+def _on_top(stated: Stated, inside: Beside, question: str, code: str) -> Beside:
+    roles, headline = _QUESTIONS[question], _HEADLINES[question]
+    whole, part = stated.found.get(headline, 0), stated.sum_of(roles)
+    message = (
+        f"{stated.name(*roles)} cannot be inside {stated.name(headline)}, which is smaller, so it "
+        "is counted on top."
+    )
+    stated.problems.append(finding(code, message, f"{part:,} > {whole:,}", part))
+    return _moved(inside, roles)
 
 
 def gap_in_total(stated: Stated, reading: Beside) -> int:
@@ -105,7 +147,12 @@ def _meets_total(stated: Stated, reading: Beside) -> bool:
     if rest == stated.sum_of(reading):
         return True
     omitted = stated.dialect.total_may_omit
-    if (read := stated.by_words.get("read")) and is_additive_name(read.path):
+    read, sent = stated.by_words.get("read"), stated.by_words.get("input")
+    if (
+        (read and is_additive_name(read.path))
+        or (sent and is_a_remainder(sent.path))
+        or ("read" in reading and _is_too_large(stated))
+    ):
         omitted = (*omitted, "read", "write")
     return bool(omitted) and rest == stated.sum_of(set(reading).difference(omitted))
 
@@ -166,17 +213,10 @@ def _answer(
         return reading
     if not (stated.sum_of(roles) and _meets_total(stated, inside) and _meets_total(stated, beside)):
         return reading
-    headline = "input" if question == "cache" else "output"
+    headline = _HEADLINES[question]
     whole, part = stated.found.get(headline, 0), stated.sum_of(roles)
     if part > whole:
-        if not is_beside:
-            message = (
-                f"{stated.name(*roles)} cannot be inside {stated.name(headline)}, which is "
-                "smaller, so it is counted on top."
-            )
-            arithmetic = f"{part:,} > {whole:,}"
-            stated.problems.append(finding("settled-by-size", message, arithmetic, part))
-        return beside
+        return beside if is_beside else _on_top(stated, inside, question, "settled-by-size")
     if chosen:
         return beside if chosen == "beside" else inside
     if question == "cache" and stated.found.get(stated.dialect.inside_with):
@@ -194,7 +234,7 @@ def both_readings(
     question: str, headline: str, whole: int, part: int, taken: str
 ) -> tuple[str, str]:
     """A message, and the arithmetic of each reading."""
-    side = "input" if question == "cache" else "output"
+    side = _HEADLINES[question]
     message = (
         f"Nothing here proves whether {headline} holds the {question}. We take it as {taken}. "
         "If your source differs, choose the other reading."

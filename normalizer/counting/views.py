@@ -18,6 +18,7 @@ from normalizer.record import Usage
 
 NO_CHOICE = Choice()
 _AS = {"read": "cache reads", "write": "cache writes", "reasoning": "reasoning"}
+_AS |= {"write_short": "short-lived writes", "cache_write_1h": "long-lived writes"}
 _AS |= {role: f"the {role}" for role in ("input", "output", "total")}
 
 
@@ -98,7 +99,8 @@ def _count(
 def _with_words(stated: Stated) -> Stated:
     """Names that a table lacks may show that the object only borrows some of its keys."""
     is_news = any(stated.found[role] for role in stated.by_words if role in MOVABLE)
-    if is_news and not (stated.has_own_cache and not gap_in_total(stated, stated.dialect.beside)):
+    is_sure = stated.has_own_cache and not stated.dialect.loosely_named
+    if is_news and not (is_sure and not gap_in_total(stated, stated.dialect.beside)):
         plain = state(stated.usage, PLAIN)
         if (
             len(plain.problems) <= len(stated.problems)
@@ -145,6 +147,11 @@ def _fullest(records: list[Usage], views: list[View]) -> Usage:
         best.model = best.model or other.model
         explained = (
             (best.summed and best.covers(other)) or best.headline or other.details.get("unmetered")
+        )
+        # A framework may pass on the two headline counts alone.
+        headlines = (best.input_fresh, 0, 0, best.total_output, 0)
+        explained = explained or (
+            other.buckets == headlines and "read" in best.beside and not other.summed
         )
         if other.total_input and other.total != best.total and not explained:
             message = "This request is stated twice, with other counts. The fuller one is used."

@@ -73,7 +73,12 @@ def field_names(usage: Usage) -> dict[str, str]:
     """Short names for the roles, as this object has them."""
     if usage.dialect not in DIALECTS:
         return PLAIN_NAMES
-    paths = names_in(usage.raw | usage.siblings, DIALECTS[usage.dialect])
+    dialect = DIALECTS[usage.dialect]
+    paths = names_in(usage.raw | usage.siblings, dialect)
+    present = {leaf.path for leaf in leaves_of(usage.raw | usage.siblings, dialect)}
+    paths = {
+        role: path for role, path in paths.items() if path in present or role not in PLAIN_NAMES
+    }
     short = {role: path.rpartition(".")[2] for role, path in paths.items()}
     ambiguous = [
         role for role in PLAIN_NAMES if short.get(role) in ("input_tokens", "output_tokens")
@@ -178,7 +183,8 @@ def _special(
         most = Counts(*map(max, *(snapshot.buckets for snapshot in usage.snapshots)))
         if not likely_only:
             yield from instead("snapshots-maxed", f"A count can fall. {fix}", [most], usage)
-    if "total" in found and "input" in found:
+    # A gap that no field accounts for may well be output.
+    if "total" in found and "input" in found and "unassigned" not in usage.details:
         total, sent = found["total"], found["input"]
         fix = f"{names['total']} holds more than input and output. "
         fix += recipe(terms["output"], "output") if terms else ""

@@ -35,6 +35,9 @@ def explanations(paste: Paste, shown: int, within: int = 0) -> list[Explanation]
         return []
     found = _arriving(paste_mistakes(paste, likely_only=False), truth, near)
     if not found and len(paste.records) > 1:
+        # One formula, run on several formats, goes wrong only in those that invite it.
+        found = _arriving(paste_mistakes(paste, likely_only=True), truth, near)
+    if not found and len(paste.records) > 1:
         for number, record in enumerate(paste.records, 1):
             found += _arriving(wrong_sums(record, likely_only=False), record, near, number)
     if found or right_figures(paste, shown, within):

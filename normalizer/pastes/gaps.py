@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from normalizer.counting.gather import is_token_field
+from normalizer.counting.gather import ESTIMATE, ESTIMATED, is_token_field, leaves_of
 from normalizer.counts import summed
-from normalizer.findings import Finding, finding
+from normalizer.findings import CATALOGUE, UNKNOWN_FIELD, Finding, finding
+from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.wrappers import CONTENT_KEYS, fold
 from normalizer.merging.ids import names_a_request
+from normalizer.reading.labels import may_count_tokens
 from normalizer.reading.values import ELIDED, Value
 from normalizer.record import Usage
 
@@ -32,6 +34,37 @@ def gaps_in(records: list[Usage], values: list[Value]) -> Iterator[Finding]:
             "no id says so. Each counts as a request of its own."
         )
         yield finding("maybe-repeated", message)
+
+
+def overlooked(record: Usage) -> Iterator[Finding]:
+    """In a log, a number under any name may be a tag. In a pasted usage object, it is a doubt."""
+    dialect = DIALECTS.get(record.dialect)
+    said = {problem.field or problem.code for problem in record.problems}
+    for path, field, value in leaves_of(record.raw, dialect) if dialect else ():
+        if field or path in said or "no-counts" in said:
+            continue
+        if type(value) is int and value > 0 and may_count_tokens(path):
+            message = f"{path} {UNKNOWN_FIELD}"
+            yield finding("unknown-field", message, f"{path} = {value:,}", value, path)
+        elif isinstance(value, str) and ESTIMATE.match(value) and "cost" not in path.lower():
+            yield finding("estimated", ESTIMATED)
+
+
+def around(records: list[Usage], unread: dict[str, Any]) -> Iterator[Finding]:
+    """Prose mostly quotes a dashboard or a price. But it may add a count that the object lacks."""
+    total = summed(records)
+    parts = {
+        "cached_tokens": total.input_cache_read,
+        "cache_creation_tokens": total.input_cache_write,
+        "reasoning_tokens": total.output_reasoning,
+    }
+    if lacking := [name for name, count in parts.items() if unread.get(name) and not count]:
+        message = (
+            "The prose gives cache or reasoning tokens that the fields lack. They are left out."
+        )
+        yield finding("not-added", message, "; ".join(f"{unread[name]}" for name in lacking))
+    elif unread:
+        yield finding("prose-left-out", CATALOGUE["prose-left-out"][1])
 
 
 def _may_repeat(records: list[Usage]) -> bool:
@@ -63,6 +96,8 @@ def why_nothing(records: list[Usage], values: list[Value]) -> str:
         return (
             f"Every count is null: {', '.join([*counts][:4]):.200}. The source did not report any."
         )
+    if counts and all(map(ESTIMATE.search, counts)):
+        return f"These are estimates, not what a call used: {', '.join([*counts][:4]):.200}."
     if any("choices" in node and "chunk" in str(node.get("object")) for node in nodes):
         return (
             "This stream carries no usage. Ask for it with stream_options.include_usage, and paste "

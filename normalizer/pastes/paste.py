@@ -1,6 +1,7 @@
 """Everything that a paste holds, as one record for each request."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -12,13 +13,13 @@ from normalizer.calls.entries import digest_of, entry_of, updated
 from normalizer.calls.facts import record_of
 from normalizer.calls.reader import OPENING, Reader
 from normalizer.calls.tags import EVERY_TAG
-from normalizer.counting.gather import is_a_count
+from normalizer.counting.gather import is_a_count, leaves_of
 from normalizer.counting.placing import Choice
 from normalizer.counting.views import NO_CHOICE, View, count_views
 from normalizer.counts import Counts
 from normalizer.errors import InputError
 from normalizer.findings import Finding, counted, finding
-from normalizer.formats.dialects.registry import detect
+from normalizer.formats.dialects.registry import DIALECTS, detect
 from normalizer.formats.dialects.words import field_by_words
 from normalizer.formats.sources.registry import owner_of
 from normalizer.merging.copies import Merge
@@ -26,7 +27,7 @@ from normalizer.merging.entries import Entry, Forms
 from normalizer.merging.rounds import merged
 from normalizer.merging.summaries import Summaries
 from normalizer.merging.totals import lineage_of
-from normalizer.pastes.gaps import gaps_in, why_nothing
+from normalizer.pastes.gaps import around, gaps_in, overlooked, why_nothing
 from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
 
@@ -54,8 +55,9 @@ def count_parsed(
     parsed: Parsed, provider: str | None, choice: Choice, model: str | None = None
 ) -> Paste:
     calls, aside, reader = _read(parsed.values, model)
+    spellings: dict[str, str] = {}
     if not aside and not any(map(_is_recognised, calls)):
-        again = _read([*map(_in_snake_case, parsed.values)], model)
+        again = _read([_in_snake_case(value, spellings) for value in parsed.values], model)
         if not (calls or again[0]):
             again = _read([*map(_as_usage, parsed.values)], model)
         calls, aside, reader = again if again[0] else (calls, aside, reader)
@@ -76,7 +78,10 @@ def count_parsed(
     if unsent:
         message = f"Left out, for lack of usage: {counted(len(unsent), 'call')} in this text."
         aside.append(finding("no-usage-sent", message))
-    records[-1].problems += aside
+    for record in () if any(call.stored for call in calls) else records:
+        record.problems += list(overlooked(record))
+        _restore_keys(record, spellings)
+    records[-1].problems += [*aside, *around(records, parsed.unread)]
     records[-1].problems += list(gaps_in(records, parsed.values))
     return Paste(records, parsed.forms, echoes)
 
@@ -117,18 +122,31 @@ def _is_recognised(call: Call) -> bool:
     return bool(call.stored or call.source) or any(detect(view.usage) for view in call.views)
 
 
-def _in_snake_case(value: Value) -> Value:
+def _with_keys(data: Any, spell: Callable[[str], str]) -> Any:
+    if isinstance(data, dict):
+        return {spell(key): _with_keys(inner, spell) for key, inner in data.items()}
+    return [_with_keys(inner, spell) for inner in data] if isinstance(data, list) else data
+
+
+def _in_snake_case(value: Value, spellings: dict[str, str]) -> Value:
     """For keys as people type them or as Go and C# print them: `Input tokens`, `InputTokens`."""
 
-    def respelt(data: Any) -> Any:
-        if isinstance(data, dict):
-            return {
-                _WORD_GAP.sub("_", key).lower().lstrip("@"): respelt(inner)
-                for key, inner in data.items()
-            }
-        return [*map(respelt, data)] if isinstance(data, list) else data
+    def respelt(key: str) -> str:
+        spellings[snake := _WORD_GAP.sub("_", key).lower().lstrip("@")] = key.lstrip("@")
+        return snake
 
-    return replace(value, data=respelt(value.data))
+    return replace(value, data=_with_keys(value.data, respelt))
+
+
+def _restore_keys(record: Usage, spellings: dict[str, str]) -> None:
+    """So that advice names the fields as they were pasted. A table takes most in any spelling."""
+    if spellings and (dialect := DIALECTS.get(record.dialect)):
+        pasted = _with_keys(record.raw, lambda key: spellings.get(key, key))
+        before, after = (
+            [leaf.field and leaf.field.role for leaf in leaves_of(usage, dialect)]
+            for usage in (record.raw, pasted)
+        )
+        record.raw = pasted if before == after else record.raw
 
 
 def _as_usage(value: Value) -> Value:

@@ -24,6 +24,10 @@ _LOG_PREFIX = r"""(?mx)^(?:[ ]?(?:
 ))++"""
 _CLOSING_LINE = r"""(?m)^(?![ \t]*+(?:\#|//))
     ((?:[^][(){}"'\n]|\[[^][\n]{0,80}+\](?=.)|\([^()\n]{0,80}+\)(?=.)){1,200}+)[])}],?$"""
+_SIDES = (
+    r"(?i)input|prompt|request_?tok|(?<![a-z])(?:tokens)?in\b",
+    r"(?i)output|completion|candidates|response|generat|predicted|eval_count|out\b",
+)
 
 
 def read_text(text: str) -> Parsed:
@@ -84,17 +88,43 @@ def is_too_deep(text: str) -> bool:
 
 
 def _read_tolerant(text: str) -> Parsed:
-    from normalizer.reading.rewrites import rewritten
+    """Printed objects, or else tables, or else sentences. One never adds to another."""
+    from normalizer.reading.grids import objects_of, tables_in
+    from normalizer.reading.php import without_php
+    from normalizer.reading.sentences import counts_in, sentences
     from normalizer.reading.tolerant import TolerantReader
 
     text = re.sub("[\u00a0\u2007\u2009\u202f]", " ", re.sub(_INVISIBLE, "", text))
-    text, forms = rewritten(text)
-    bare = _without_shared_prefix(re.sub(_LOG_PREFIX, _blank, text))
-    reading = TolerantReader(bare).read()
-    reading.forms = forms or reading.forms
-    if bare != text:
+    plain = without_php(text)
+    tables, rest = tables_in(plain)
+    bare = _without_shared_prefix(re.sub(_LOG_PREFIX, _blank, rest))
+    reader = TolerantReader(bare)
+    reading = reader.read()
+    if plain != text:
+        reading.forms = ["a PHP dump"]
+    if _states_a_call(reading):
+        lines = reader.prose()[:100_000].split("\n")
+        said = (
+            count for line in lines if re.search(r"\d", line) for count in counts_in(line[:400])
+        )
+        reading.unread = {count.field: count.number for count in said if count.field}
+        reading.unread |= {"a table": None} if tables else {}
+    elif rows := "\n".join(row for table in tables for row in objects_of(table)):
+        reading = Parsed(TolerantReader(rows).read().values, ["a table"])
+    elif calls := sentences(bare):
+        reading = Parsed(TolerantReader(calls).read().values, ["a sentence"])
+    elif tables and not reading.values:
+        raise InputError("The table holds prices, limits or averages, and no call's counts.")
+    if bare != rest:
         reading.forms.append("log prefix")
     return reading
+
+
+def _states_a_call(reading: Parsed) -> bool:
+    """Whether some key that names an input, and one that names an output, hold numbers."""
+    text = msgspec.json.encode([value.data for value in reading.values], enc_hook=str).decode()
+    keys = " ".join(re.findall(r'"([^"]{1,200}+)":(?:\d++[]},]|"\d++")', text))
+    return all(re.search(side, keys) for side in _SIDES)
 
 
 def _without_shared_prefix(text: str) -> str:

@@ -29,8 +29,8 @@ SEPARATOR = re.compile(r"\s*+(=>|[:=])")
 MEMBER = re.compile(rf"(?::|(?=\S))({_KEY}|-?\d++|\[[\w$]++(?:\([^()\n]*+\))?\])[ \t]*+(=>|[:=])")
 MESSAGE = re.compile(r"([a-z_]\w*+) (?=\{\s*+(?:\}|\w++(?::| \{)))")
 OPENER = re.compile(
-    rf"(?:<ref \*\d++> )?(?:\[\w++: null prototype\] |\(\d++\) (?=\[)|&?(?P<name>{_NAME})"
-    r"(?:(?:\(\d++\))? (?=\{)|\(\d++\) (?=\[))?|&)?(?P<bracket>[{[(])"
+    rf"(?:<ref \*\d++> )?(?:\[\w++: null prototype\] |\(\d++\) (?=\[)|[&%]?(?P<name>{_NAME})"
+    r"(?:(?:\(\d++\))? (?=\{)|\(\d++\) (?=\[))?|&|%(?=\{))?(?P<bracket>[{[(])"
 )
 DOTS = re.compile(r"(?:\.{3,}+|…)(?: \d++ more \w++)?")
 HIDDEN = re.compile(
@@ -38,6 +38,7 @@ HIDDEN = re.compile(
     r"|(?:\w*Function|Circular|class)\b[^][\n]*+|Object: null prototype)\](?! \{)"
     r"|[{[(]\s*+(?:\.{3}|…)\s*+[])}]|\#?<(?!ref \*)(?:[^<>\n]++|<[^<>\n]*+>)*+>"
 )
+NIL = re.compile(r"<nil>|(?:\(\*[\w.]++\)|(?:\[\]|map\[\w++\])\*?[\w.]++)\(nil\)")
 ENUM = re.compile(r"<[\w.]++: (?:'([^']*+)'|(-?\d++))>")
 ITEM = re.compile(rf"{_WORD}++")
 # A comma between digits belongs to a keyed value, unless what follows it is the next key.
@@ -45,6 +46,7 @@ TOKEN = re.compile(rf"(?:{_WORD}++|(?<=\d),(?=\d++(?![ \t]*+[:=])))++")
 MORE_WORDS = re.compile(r"(?: ++[^\W_][\w'’./-]*+[!?]?(?![:=({[]| [{=]))*+")
 MORE_NUMBER = re.compile(
     r"(?i)(?:[ \t]*+(?:->|[-+*/x×–→|,])?[ \t]*+\d[\w.]*+(?![:=])"
+    r"| tokens(?= \([^()\n]{0,40}(?:cach|reason|think))"
     r"| ?\((?=[^()\d\n]{0,40}+\d)[^()%$:=\n]{0,60}+\)"
     r"| (?:[kmb%]|mil|mio|bn|hundred|thousand|[mb]illion)s?(?![\w:=]))*+"
 )
@@ -58,7 +60,7 @@ EVENT = re.compile(
 LOOSE_KEY = re.compile(
     rf"""(?x)[*`]{{0,3}}+
     (?: ["'“”‘](?P<quoted>[^"'“”‘’\n]{{1,200}}+)["'“”’]
-      | (?P<words>[A-Za-z]++(?:[ ][A-Za-z][a-z]*+){{1,3}}+)
+      | (?P<words>[A-Za-z]++(?:[ ](?:LLM|[A-Za-z][a-z]*+)){{1,3}}+)
         (?=\**+[ ]?[:\t|][*\s]*+\d[\d,.]*+(?![-:]))
       | :?(?P<bare>{_KEY}) )[*`]{{0,3}}+
     (?: [ \t]*+(?P<sign>=>|=(?!=)|:(?!//|:))(?:\*\*)?
@@ -68,7 +70,7 @@ LOOSE_KEY = re.compile(
 NEXT_KEY = re.compile(
     rf"""(["']?){_KEY}\1(?:=|:[\s{{"'])|[A-Za-z_.]++(?::| [a-z]++: )\d++(?![\w.:-])"""
 )
-GO_KEY = re.compile(r" [A-Z]\w*+:")
+NOTHING = re.compile(r" [A-Z]\w*+:|\}|(?<==), ")
 MARGIN = re.compile(r"[ \t|*•+-]*+")
 LIST_OF_OBJECTS = re.compile(rf"""\[\s*+(?:[{{[]|{_NAME}(?:[(=]| ?\{{))""")
 ESCAPED = re.compile(r'(?:[{[](?:\\n| )*+){0,9}+\\"[\w.]++\\":[^\n]*+')
@@ -96,6 +98,7 @@ class TolerantReader:
         self.forms: dict[str, None] = {}
         self.found: list[Value] = []
         self.pairs: list[KeyValue] = []
+        self.passed: list[tuple[int, int]] = []
         self.current = Value(None, 1)  # takes the faults of whatever is being read
         self.last_line = self.indent = self.margin_end = self.commas = self.no_string_before = 0
 
@@ -137,9 +140,19 @@ class TolerantReader:
             elif not (self.loose_pair() or self.lone_object() or self.lone_string()):
                 if self.text.startswith("```", self.at):
                     self.forms["Markdown fence"] = None
-                self.take(PROSE)
+                if word := self.take(PROSE):
+                    self.passed.append(word.span())
         self.flush()
         return Parsed(self.found, list(self.forms))
+
+    def prose(self) -> str:
+        """What was passed over, with a line break in place of whatever was read."""
+        parts, last = [], 0
+        for start, end in self.passed:
+            gap = self.text[last:start]
+            parts += ["\n" if gap.strip() else gap, self.text[start:end]]
+            last = end
+        return "".join(parts)
 
     def flush(self) -> None:
         for value in values.gather(values.nest(self.pairs)):
@@ -203,7 +216,7 @@ class TolerantReader:
             self.take(MORE_NUMBER)
         elif not printed:
             self.take(MORE_WORDS)
-        return values.scalar(text[start : self.at].rstrip("*`").removesuffix(".").rstrip("?!"))
+        return values.scalar(text[start : self.at].rstrip("*`>").removesuffix(".").rstrip("?!"))
 
     def written_text(self) -> str:
         """Unquoted text runs to the end of its line, and over the lines indented beneath it."""
@@ -265,8 +278,10 @@ class TolerantReader:
         start = self.at
         if enum := self.take(ENUM):
             return values.scalar(enum[2]) if enum[2] else enum[1]
-        if hidden := self.take(HIDDEN) or self.take(DOTS):
-            return None if hidden[0] == "<nil>" else ELIDED
+        if self.take(NIL):
+            return None
+        if self.take(HIDDEN) or self.take(DOTS):
+            return ELIDED
         if STRING.match(self.text, start, start + 2):
             return self.string()
         if opener := self.take(OPENER):
@@ -329,6 +344,8 @@ class TolerantReader:
             return values.moment(items, fields.get("tzinfo"))
         if not fields and opener != "{":
             return values.constructed(name, items) if name else items
+        if not fields and items and all(map(values.is_an_entry, items)):
+            return dict(items)  # as .NET prints a dictionary
         if not fields and items and stray is None and all(isinstance(x, str | int) for x in items):
             return {} if self.current.cut else items  # a set
         if stray is not None or (opener == "{" and any(item is not ELIDED for item in items)):
@@ -354,8 +371,9 @@ class TolerantReader:
         return here in ")]}"
 
     def member_value(self, protobuf: bool) -> Any:
-        if self.text[self.at - 2 : self.at - 1].isalnum() and GO_KEY.match(self.text, self.at):
-            return ""  # Go prints an empty string as nothing
+        if self.text[self.at - 2 : self.at - 1].isalnum() and NOTHING.match(self.text, self.at):
+            # Go prints an empty string as nothing, and Java an absent field.
+            return "" if self.text[self.at - 1] == ":" else None
         self.take(SPACE)
         if self.at == len(self.text) or BREAK.match(self.text, self.at):
             return ELIDED

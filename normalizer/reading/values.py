@@ -17,7 +17,7 @@ NUMBER = r"(?a)[-+]?(?:0|[1-9]\d{0,2}(?:[,_]\d{3})++|[1-9]\d*+)(\.\d++)?([eE][-+
 ESCAPE = r"(?s)\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U000[0-9a-fA-F]{5}|.)"
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 CONSTANTS = {"true": True, "True": True, "false": False, "False": False} | dict.fromkeys(
-    ["null", "None", "undefined", "nil", "NaN", "nan"]
+    ["null", "None", "undefined", "nil", "NaN", "nan", "Optional.empty"]
 )
 
 
@@ -42,6 +42,7 @@ class Value(Struct):
 class Parsed(Struct):
     values: list[Value]
     forms: list[str]  # what was recognised, for people
+    unread: dict[str, Any] = {}  # counts in the prose around the values, and any table there
 
 
 class KeyValue(Struct):
@@ -83,6 +84,10 @@ def constructed(name: str, arguments: list[Any]) -> Any:
     if name.endswith("Decimal") and len(arguments) == 1 and isinstance(arguments[0], str):
         return scalar(arguments[0])
     return arguments[0] if len(arguments) == 1 else arguments or {}
+
+
+def is_an_entry(item: Any) -> bool:
+    return isinstance(item, list) and len(item) == 2 and isinstance(item[0], str)
 
 
 def moment(arguments: list[Any], zone: Any) -> str | Elided:

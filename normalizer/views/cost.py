@@ -8,7 +8,7 @@ from msgspec import Struct
 from normalizer.counting.wrong_sums import FIGURES
 from normalizer.counts import LABELS, summed
 from normalizer.errors import InputError
-from normalizer.money.amounts import exact_money
+from normalizer.money.amounts import exact_money, listed
 from normalizer.money.flat import LONG_LIVED, Charge, FlatRates, charges, cost, read_flat_rates
 from normalizer.money.layers import Rates
 from normalizer.money.pricing import cell_of, no_price, price
@@ -23,11 +23,16 @@ class Costing(Struct):
     right: Decimal | None = None  # None unless all of it has a rate
     sentence: str = ""
     problem: str = ""  # a bad rate
+    doubt: str = ""  # why `right` may not be what is billed
     tables: list[Table] = []
     wrong: dict[tuple[str, str], str] = {}  # what each wrong sum would cost, by code and figure
 
+    @property
+    def currency(self) -> str | None:
+        return self.rates.currency if isinstance(self.rates, Rates) else None
+
     def spelt(self, amount: Decimal) -> str:
-        return exact_money(amount, self.rates.currency if isinstance(self.rates, Rates) else None)
+        return exact_money(amount, self.currency)
 
 
 def costing(paste: Paste, typed: Mapping[str, str], table: Rates | None) -> Costing:
@@ -55,13 +60,18 @@ def costing(paste: Paste, typed: Mapping[str, str], table: Rates | None) -> Cost
 def _flat(paste: Paste, rates: FlatRates) -> Costing:
     counts = summed(paste.records)
     found = Costing(rates, right := cost(counts, rates))
-    rows = [[c.label, _working(c), found.spelt(c.amount)] for c in charges(counts, rates)]
+    charged = charges(counts, rates)
+    rows = [[c.label, _working(c), found.spelt(c.amount)] for c in charged]
+    if blank := [c.label.lower() for c in charged if c.is_cache and c.multiplier is None]:
+        found.doubt = f"With no multiplier, the {listed(blank)} is priced as plain input."
     columns, footer = (
         ["Bucket", "Tokens × rate per million", "Cost"],
         ["Total", "", found.spelt(right)],
     )
     found.tables = [Table("", columns, rows, range(2, 3), footer, _caveat(paste))]
-    found.sentence = f"It costs {found.spelt(right)} at the rates that you typed."
+    found.sentence = (
+        f"It costs {found.spelt(right)} at the rates that you typed. {found.doubt}".strip()
+    )
     return found
 
 

@@ -5,19 +5,25 @@ from functools import cache, reduce
 from typing import Any
 from urllib.parse import urlencode
 
+from msgspec import to_builtins
+
 from normalizer.counting.gather import is_token_field
 from normalizer.counting.placing import Choice
+from normalizer.counting.wrong_sums import wrong_sums
 from normalizer.counts import BUCKETS
 from normalizer.errors import InputError
+from normalizer.findings import CATALOGUE, finding
 from normalizer.formats.dialects.registry import DIALECTS, SIGN_KEYS
 from normalizer.formats.dialects.words import is_plain_name
 from normalizer.formats.providers import PROVIDERS
 from normalizer.pastes.paste import Paste, read_paste
 from normalizer.record import Usage
+from normalizer.stored import to_stored
 from normalizer.views.text import to_json
 
 MOST_SHARED = 100
 _COUNT = re.compile(r"[0-9]{1,12}")
+_SUMS = re.compile(r"^[\d, +−=≠<>≈]+(?:tokens?)?$")
 _SHOWN = re.compile(r"[-−$€£]?[\d., ]{1,20}[kKmM]?( tokens)?")
 # The only words that a link carries: those that say what a count is.
 _WORDS = frozenset(
@@ -35,16 +41,17 @@ def fragment(paste: Paste, choice: Choice, shown: str = "") -> tuple[str, bool]:
     if len(paste.records) > MOST_SHARED:
         raise InputError(f"A link can carry {MOST_SHARED} requests at most.")
     usage = "\n".join(_counts_only(record, choice) for record in paste.records)
-    if _buckets(again := _read(usage, choice)) != _buckets(paste.records):
-        again = _read(usage := "\n".join(map(_result, paste.records)), choice)
+    if _outline(again := _read(usage, choice)) != _outline(paste.records):
+        usage = "\n".join(_result(record, n) for n, record in enumerate(paste.records, 1))
+        again = _read(usage, choice)
     more = {name: place for name in ("cache", "reasoning") if (place := getattr(choice, name))}
     more |= {"shown": shown.strip()} if _SHOWN.fullmatch(shown.strip()) else {}
-    is_whole = _codes(again) == _codes(paste.records) and not paste.echoes
+    is_whole = _wrong_sums(again) == _wrong_sums(paste.records) and not paste.echoes
     return urlencode({"v": 1, "usage": usage, **more}, safe=":,"), is_whole
 
 
 def _counts_only(record: Usage, choice: Choice) -> str:
-    """Counts can rest on something that a link must not carry. It then carries their result."""
+    """The usage object, as nearly as it was pasted."""
     usage, dialect = _numbers(record.raw), DIALECTS.get(record.dialect)
     about: dict[str, Any] = {"provider": record.provider} if record.provider in PROVIDERS else {}
     for path, value in (_numbers(record.siblings) or {}).items():
@@ -59,15 +66,35 @@ def _counts_only(record: Usage, choice: Choice) -> str:
         *({"usage": usage, key: []} for key in keys),
     ]
     texts = [to_json(shared | about, 0) for shared in wrapped]
-    read = {
-        text: again for text in texts if _buckets(again := _read(text, choice)) == [record.buckets]
-    }
-    alike = (text for text, [again] in read.items() if again.dialect == record.dialect)
-    return next(alike, None) or next(iter(read), None) or _result(record)
+    for text in texts:
+        again = _read(text, choice)
+        if _outline(again) == _outline([record]) and again[0].dialect == record.dialect:
+            return text
+    return ""
 
 
-def _result(record: Usage) -> str:
-    return to_json(dict(zip(BUCKETS, record.buckets, strict=True)), 0)
+def _result(record: Usage, number: int) -> str:
+    """A saved record, where the counts or a warning rest on what a link must not carry."""
+    kept = Usage(
+        *record.buckets,
+        record.details,
+        dialect=record.dialect if record.dialect in DIALECTS else "",
+        provider=record.provider if record.provider in PROVIDERS else None,
+        request_id=f"request-{number}",
+        raw=_numbers(record.raw) or {},
+        siblings=_numbers(record.siblings) or {},
+        beside=record.beside,
+        summed=record.summed,
+    )
+    # A finding's own words can quote the text, but its sums cannot.
+    findings = [
+        finding(
+            one.code, CATALOGUE[one.code][1], "".join(_SUMS.findall(one.arithmetic)), one.tokens
+        )
+        for one in record.problems
+    ]
+    stored = to_builtins(to_stored(kept, findings)) | {"snapshots": to_builtins(record.snapshots)}
+    return to_json({key: value for key, value in stored.items() if value or key in BUCKETS}, 0)
 
 
 def _read(text: str, choice: Choice) -> list[Usage]:
@@ -77,12 +104,19 @@ def _read(text: str, choice: Choice) -> list[Usage]:
         return []
 
 
-def _buckets(records: list[Usage]) -> list[tuple[int, ...]]:
-    return [record.buckets for record in records]
+def _outline(records: list[Usage]) -> list[object]:
+    return [
+        (
+            one.buckets,
+            one.snapshots,
+            {found.code for found in one.problems if found.level != "note"},
+        )
+        for one in records
+    ]
 
 
-def _codes(records: list[Usage]) -> list[set[str]]:
-    return [{finding.code for finding in record.findings} for record in records]
+def _wrong_sums(records: list[Usage]) -> list[set[tuple[str, int]]]:
+    return [{(wrong.code, wrong.error) for wrong in wrong_sums(record)} for record in records]
 
 
 @cache
@@ -99,7 +133,7 @@ def _names_of_counts() -> set[str]:
 
 
 def _folded(key: str) -> str:
-    return key.lower().replace("_", "")
+    return re.sub("[-_ ]", "", key.lower())
 
 
 def _numbers(value: Any) -> Any:

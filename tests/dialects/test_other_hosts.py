@@ -116,7 +116,7 @@ def test_the_buckets_and_the_warnings(data, buckets, codes):
     assert (record.buckets, [problem.code for problem in record.problems]) == (buckets, codes)
 
 
-@pytest.mark.parametrize("count", ["12.000", "1000 (+ 8,000 cached)", "10 -> 800", "12k"])
+@pytest.mark.parametrize("count", ["12.000", "1000 + 8,000", "10 -> 800", "12k"])
 def test_a_count_with_more_to_it_is_refused(count):
     with pytest.raises(InputError, match="input_tokens"):
         parse(f"input_tokens: {count}\noutput_tokens: 5")

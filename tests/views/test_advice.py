@@ -81,7 +81,7 @@ def test_a_statements_advice_holds_for_either_convention(run, write_log):
     [
         (210_000, "$0", "wrong cost. The dashboard has no price"),
         (210_000, "0.00", "wrong cost. The dashboard has no price"),
-        (1_000, "$0.00", "is right"),
+        (1_000, "$0.00", "or rounds this one away"),
         (1_065_000, "1.065", "1.065 is right"),
         (1_400_000, "$1", "No known mistake"),
     ],
@@ -145,3 +145,58 @@ def test_a_panel_shows_only_the_vendors_own_fields(dialect, model, beside):
     shown = {path for row in definitions(DIALECTS[dialect], own=True) for path in row.paths}
     assert {path.rpartition(".")[2] for path in shown} <= names | beside
     assert len(shown) > 10
+
+
+GAP = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 420}
+OPEN = {"promptTokens": 5_000, "completionTokens": 80, "cacheReadInputTokens": 2_000}
+
+
+@pytest.mark.parametrize(
+    ("data", "shown", "title"),
+    [
+        (GAP, "420", "420 is the pasted field total_tokens."),
+        (GAP, "120", "120 matches our reading: it is the grand total."),
+        (OPEN, "7000", "7,000 is the total input if the cache is on top of the input count."),
+    ],
+)
+def test_a_reply_is_no_surer_than_the_reading(data, shown, title):
+    first, *others, last = reply_to(data, shown)
+    assert (first.title, last.level) == (title, "warning")
+    assert last.advice == pasted(data).records[0].findings[0].message
+    assert not any(" is a wrong" in notice.title for notice in others)
+
+
+def test_a_blank_multiplier_makes_no_cost_right():
+    rates = FlatRates(Decimal(1), Decimal(1))
+    match, doubt = reply_to(chat(Call(0, 10**6, 0, 0, 0)), "$1.00", rates)
+    assert match.title.startswith("$1.00 matches our reading")
+    assert doubt.advice == "With no multiplier, the cache read is priced as plain input."
+
+
+@pytest.mark.parametrize(
+    ("model", "shown", "words"),
+    [
+        ("m", "€0.003", "is in EUR, and the rates are in USD"),
+        ("m", "0.003 USD", "is right"),
+        ("m", "$0", "$0 is a wrong cost"),
+        ("other", "$0.003", "It cannot be checked. Unpriced"),
+    ],
+)
+def test_a_cost_is_compared_only_where_it_can_be(run, write_log, model, shown, words):
+    rates = write_log("model,input,output,currency\nm,2,10,USD\n", name="rates.csv")
+    reply = json.dumps({"model": model, "usage": chat(Call(1_000, 0, 0, 100, 0))})
+    said = run("explain", "--rates", rates, "--shown", shown, input=reply).stdout
+    assert words in " ".join(said.split())
+
+
+@pytest.mark.parametrize(
+    ("shown", "code"), [(1_205, "cache-dropped"), (3_229, "cache-counted-twice")]
+)
+def test_one_formula_on_two_formats(shown, code):
+    both = [anthropic(Call(5, 1_000, 0, 30, 0)), chat(Call(176, 1_024, 0, 80, 0))]
+    assert [cause.code for cause in explain_number(both, shown)] == [code]
+
+
+def test_advice_names_the_fields_as_they_were_pasted():
+    text = "{PromptTokens:100 CompletionTokens:8 PromptTokensDetails:{CachedTokens:60}}"
+    assert explain_number(text, 160)[0].fix.endswith("Use PromptTokens alone as the input.")

@@ -47,6 +47,7 @@ CODEX = Dialect(
         Field("reasoning_output_tokens", "reasoning", "The part spent reasoning.", "output"),
         Field("requests", "calls", "How many calls are summed here."),
     ),
+    loosely_named=True,
     checked="openai-agents 0.30.0 and Codex 0.177.4",
     examples=(
         Example(
@@ -126,6 +127,7 @@ GEMINI_CLI = Dialect(
         Field("thoughts", "reasoning", "Thinking, on top of the reply."),
         Field("total", "total", "Prompt + tool + output + thoughts."),
     ),
+    loosely_named=True,
     checked="Gemini CLI 0.72.0",
     examples=(
         Example(

@@ -38,6 +38,7 @@ PLAIN = Dialect(
         Field("requests", "calls", "How many calls are summed here."),
         *not_counts("Whether it is metered in tokens or by duration.", "type"),
     ),
+    loosely_named=True,
     unsettled=("cache", "reasoning"),
     beside_for={"openai": (), "anthropic": ("read", "write"), "bedrock": ("read", "write")},
     checked="anthropic 2.25.0 and openai 3.77.0",

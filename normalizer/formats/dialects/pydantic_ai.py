@@ -49,6 +49,7 @@ PYDANTIC_AI = Dialect(
     unsettled=("cache",),  # people's own logs use these names too, with either meaning
     conventional=True,
     signature="details",
+    loosely_named=True,
     checked="pydantic-ai-slim 2.85.0",
     examples=(
         Example(

@@ -151,6 +151,7 @@ class Dialect(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     beside_for: dict[str, tuple[str, ...]] = {}  # providers that settle it, and what is beside
     inside_with: str = ""  # a role that only providers report whose input holds the cache
     conventional: bool = False  # a written convention stands behind the usual reading
+    loosely_named: bool = False  # its names for the cache are so plain that others use them too
     signature: str = ""  # a key without which others who share its names may have sent it
     loses: dict[str, str] = {}  # providers for which this role is billed even when it is absent
 

@@ -7,6 +7,7 @@ from normalizer.counting.views import NO_CHOICE
 from normalizer.pastes.paste import read_paste
 from normalizer.views.examples import all_examples
 from normalizer.views.share import fragment
+from tests.counting.test_people import DOUBTFUL
 
 EXAMPLES = [example for group in all_examples().values() for example in group]
 
@@ -48,3 +49,22 @@ def test_the_users_own_keys_and_numbers_stay_behind():
             "prompt_tokens_details": {"cached_tokens": 4, "unknown_tokens_1": 2},
         }
     }
+
+
+def outline(records):
+    return [(one.buckets, {found.code for found in one.findings}) for one in records]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(text for text, _, _ in DOUBTFUL),
+        {"acmeEstimate": {"prompt_tokens": 9, "completion_tokens": 1}},
+        [{"acme": 1, "usage": {"prompt_tokens": 9, "completion_tokens": n}} for n in (1, 2)],
+        [{"id": "acme-a", "usage": {"input_tokens": 9, "output_tokens": n}} for n in (1, 2, 3)],
+    ],
+)
+def test_a_link_keeps_every_warning_and_wrong_sum_and_no_text(data):
+    paste = read_paste(data if isinstance(data, str) else json.dumps(data))
+    assert outline(read_paste(shared(data)).records) == outline(paste.records)
+    assert "acme" not in shared(data)
