@@ -1,19 +1,24 @@
 """The calls of the library."""
 
-import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from normalizer.counting.placing import Choice, Position
 from normalizer.counts import summed
 from normalizer.errors import ContradictionError, ContradictionWarning, InputError, LogWarning
+from normalizer.formats.dialects.langchain import prompts_of
 from normalizer.pastes.explain import Explanation, explanations
 from normalizer.pastes.paste import count_parsed, read_paste
-from normalizer.reading.objects import to_plain
+from normalizer.reading.objects import body_of, to_plain
 from normalizer.reading.paste import Parsed, Value, read_text
 from normalizer.record import Usage
+
+if TYPE_CHECKING:
+    from normalizer.ledger.totals import Flag
 
 # Warnings that are about tokens in no record, so that no record can carry them.
 _ABOUT_THE_LOG = ("skipped-file", "unknown-line", "calls-missing", "no-usage-sent", "not-a-total")
@@ -31,6 +36,7 @@ def normalize(
 ) -> Usage:
     """One request's record, from a reply, its usage or a stream's events: dicts or SDK objects.
 
+    A raw HTTP response stays readable, and a live stream is refused untouched.
     `model` is the model that was sent. `cache` and `reasoning` settle where those counts sit when
     the object cannot. Counts that contradict each other warn, or raise if `strict`.
     """
@@ -59,23 +65,31 @@ def _lone_call() -> Callable[[Any, str | None, str | None], Usage | None]:
 
 
 def _parsed(response: Any) -> Parsed:
-    if isinstance(response, (str, bytes)):
-        return read_text(response if isinstance(response, str) else response.decode())
+    text = response if isinstance(response, (str, bytes)) else body_of(response)
+    if text is not None:
+        return read_text(text if isinstance(text, str) else text.decode())
     plain = to_plain(response)
-    events = plain if isinstance(plain, list) else [plain]
+    events = plain if isinstance(plain, list) else prompts_of(plain) or [plain]
     return Parsed([Value(event, line) for line, event in enumerate(events, 1)], [])
 
 
 def _only_request(response: Any, provider: str | None, choice: Choice, model: str | None) -> Usage:
     paste = count_parsed(_parsed(response), provider, choice, model)
-    if not paste.records[1:]:
-        return paste.records[0]
+    first, *others = records = paste.records
+    if not others:
+        return first
     # A run is one result, which states its own total.
-    whole = summed(paste.records)
+    whole = summed(records)
     if run := next((echo for echo in paste.echoes if echo.buckets == whole.buckets), None):
         return run
+    if hasattr(response, "llm_output") and all(other.kind == first.kind for other in others):
+        problems = [problem for record in records for problem in record.problems]
+        run = replace(first, summed=True, requests=len(records), problems=problems, raw={})
+        run.request_id = run.other_id = None
+        run.take(whole)
+        return run
     raise InputError(
-        f"This holds {len(paste.records):,} requests. Use parse() or read() for several."
+        f"This holds {len(records):,} requests. Pass each by itself, or use parse() or read()."
     )
 
 
@@ -95,18 +109,21 @@ def explain_number(text: Any, shown: int) -> list[Explanation]:
     return explanations(count_parsed(_parsed(text), None, Choice()), shown)
 
 
-def read(*paths: str | os.PathLike[str]) -> Iterator[Usage]:
-    """Each request in these files and folders once, at its final value.
+def read(*paths: Any) -> Iterator[Usage]:
+    """Each request once, at its final value: from files, folders, cursors, dataframes or rows.
 
     Lines that cannot be read are reported through `warnings`, with their places.
     """
     from normalizer import jobs
-    from normalizer.reading.files import find_files
+    from normalizer.ledger.records import records_of
 
-    with jobs.records(find_files(paths), needs_some=False) as (records, totals):
-        for flag in totals.flags:
-            if flag.level == "error" or (flag.code in _ABOUT_THE_LOG and flag.level == "warning"):
-                places = ", ".join(map(str, flag.places))
-                message = f"{flag.message} ({flag.count:,}: {places})"
-                warnings.warn(message, LogWarning, stacklevel=2)
-        yield from records
+    with jobs.files_of(paths) as files, records_of(files) as records:
+        warn_of(records.totals.flags)
+        yield from records.each
+
+
+def warn_of(flags: Iterable["Flag"]) -> None:
+    for flag in flags:
+        if flag.level == "error" or (flag.code in _ABOUT_THE_LOG and flag.level == "warning"):
+            places = ", ".join(map(str, flag.places))
+            warnings.warn(f"{flag.message} ({flag.count:,}: {places})", LogWarning, stacklevel=3)

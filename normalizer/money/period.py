@@ -29,7 +29,8 @@ KEYS: Final = (
     "dialect",
 )
 NO_VALUE: Final = "(none)"
-_DATE_KEYS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+OTHERS: Final = "(others)"
+DATE_KEYS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 
 
 class DayCell(Cell):
@@ -100,6 +101,12 @@ def grain(rates: Rates | None, period: Period, kinds: Iterable[Kind]) -> Grain:
     return Grain(gcd(needed.seconds, *(int(o.total_seconds()) for o in offsets)), needed.sizes)
 
 
+def read_keys(texts: Iterable[str]) -> list[str]:
+    """Each text may name several, with commas."""
+    keys = (key.strip() for text in texts for key in text.split(","))
+    return list(dict.fromkeys(key.lower() if key.lower() in KEYS else key for key in keys if key))
+
+
 def read_day(text: str, zone: dt.tzinfo = dt.UTC) -> dt.date | None:
     """A date, or a day relative to today in the zone: 7d is the first of the last seven days."""
     today, word = dt.datetime.now(zone).date(), re.sub(r"[\s_]+", "-", text.strip().lower())
@@ -118,16 +125,17 @@ def read_day(text: str, zone: dt.tzinfo = dt.UTC) -> dt.date | None:
 
 
 def read_zone(name: str) -> dt.tzinfo:
-    """A zone by its IANA name in any letter case, a fixed offset such as +05:30, or "local"."""
+    """An IANA name in any letter case, an offset such as UTC+2 or +05:30, or "local"."""
     wanted = name.strip().lower()
     if wanted in ("", "utc", "z"):
         return dt.UTC
     if wanted == "local":
         return _local_zone()
-    try:
-        return dt.datetime.strptime(wanted.removeprefix("utc"), "%z").tzinfo or dt.UTC
-    except ValueError:
-        from zoneinfo import ZoneInfo, available_timezones
+    offset = re.fullmatch(r"(?:utc|gmt)? ?([-+−]) ?([01]?\d)(?::?([0-5]\d))?", wanted)
+    if offset:
+        ahead = dt.timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return dt.timezone(ahead if offset[1] == "+" else -ahead)
+    from zoneinfo import ZoneInfo, available_timezones
 
     for known in available_timezones():
         if known.lower() == wanted:
@@ -163,7 +171,7 @@ def group_key(cell: Cell, share: Share, key: str, period: Period) -> str | None:
             return kind.served if kind.served and share.model == kind.models[0] else share.model
         case "day" | "week" | "month":
             day = period.day(cell)
-            return day.strftime(_DATE_KEYS[key]) if day else None
+            return day.strftime(DATE_KEYS[key]) if day else None
         case "provider":
             return kind.provider
         case "tier":
