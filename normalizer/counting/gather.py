@@ -9,6 +9,7 @@ from normalizer.findings import UNKNOWN_FIELD, Finding, finding, spell
 from normalizer.formats.dialects.table import Dialect, Field
 from normalizer.formats.dialects.words import field_by_words, is_a_remainder, is_plain_name
 from normalizer.privacy import shown
+from normalizer.reading.labels import may_count_tokens
 from normalizer.reading.objects import SCALARS, to_plain
 from normalizer.reading.values import ELIDED
 
@@ -247,9 +248,23 @@ def _check_unknown(path: str, value: Any, problems: list[Finding]) -> None:
     if isinstance(value, (str, bool)) or not is_token_field(path) or not value:
         return
     tokens = 0 if not 0 < value <= MAX_COUNT else value if isinstance(value, int) else int(value)
+    problems.append(_unknown(path, tokens))
+
+
+def _unknown(path: str, tokens: int) -> Finding:
     path = shown(path)
-    message = f"{path} {UNKNOWN_FIELD}"
-    problems.append(finding("unknown-field", message, f"{path} = {tokens:,}", tokens, path))
+    return finding("unknown-field", f"{path} {UNKNOWN_FIELD}", f"{path} = {tokens:,}", tokens, path)
+
+
+def other_numbers(usage: dict[str, Any], dialect: Dialect, said: list[Finding]) -> list[Finding]:
+    """Inside a usage object, a number under any name may be tokens."""
+    known = {problem.field or problem.code for problem in said}
+    return [
+        _unknown(path, value)
+        for path, field, value in ([] if "no-counts" in known else leaves_of(usage, dialect))
+        if not field and isinstance(value, int) and not isinstance(value, bool)
+        if shown(path) not in known and may_count_tokens(path) and 0 < value <= MAX_COUNT
+    ]
 
 
 def _elided(path: str) -> Finding:

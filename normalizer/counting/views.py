@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from normalizer.counting.buckets import settle, state
+from normalizer.counting.gather import other_numbers
 from normalizer.counting.passes import count_passes
 from normalizer.counting.placing import Choice, Stated, gap_in_total
 from normalizer.findings import finding
@@ -79,6 +80,8 @@ def _count(
             )
             stated.problems.append(finding("provider-mismatch", message))
     record = settle(stated, provider, choice)
+    if view.at and isinstance(view.at, tuple):  # under a key of its own, it holds no tags
+        record.problems += other_numbers(view.usage, dialect, record.problems)
     record.dialect, record.provider, record.model = dialect.name, provider, model
     record.raw, record.siblings = view.usage, siblings
     record.summed = record.summed or dialect.summed

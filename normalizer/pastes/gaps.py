@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from normalizer.counting.gather import ESTIMATE, ESTIMATED, is_token_field, leaves_of
+from normalizer.counting.gather import ESTIMATE, ESTIMATED, is_token_field, other_numbers
 from normalizer.counts import summed
-from normalizer.findings import CATALOGUE, UNKNOWN_FIELD, Finding, finding
+from normalizer.findings import CATALOGUE, Finding, finding
 from normalizer.formats.dialects.registry import DIALECTS
 from normalizer.formats.wrappers import CONTENT_KEYS, fold
 from normalizer.merging.ids import names_a_request
-from normalizer.reading.labels import may_count_tokens
 from normalizer.reading.values import ELIDED, Value
 from normalizer.record import Usage
 
@@ -37,16 +36,11 @@ def gaps_in(records: list[Usage], values: list[Value]) -> Iterator[Finding]:
 
 
 def overlooked(record: Usage) -> Iterator[Finding]:
-    """In a log, a number under any name may be a tag. In a pasted usage object, it is a doubt."""
-    dialect = DIALECTS.get(record.dialect)
-    said = {problem.field or problem.code for problem in record.problems}
-    for path, field, value in leaves_of(record.raw, dialect) if dialect else ():
-        if field or path in said or "no-counts" in said:
-            continue
-        if type(value) is int and value > 0 and may_count_tokens(path):
-            message = f"{path} {UNKNOWN_FIELD}"
-            yield finding("unknown-field", message, f"{path} = {value:,}", value, path)
-        elif isinstance(value, str) and ESTIMATE.match(value) and "cost" not in path.lower():
+    """On a log's line, a further number or word is a tag. In a paste, it is a doubt."""
+    if dialect := DIALECTS.get(record.dialect):
+        yield from other_numbers(record.raw, dialect, record.problems)
+        words = (word for key, word in record.raw.items() if "cost" not in key.lower())
+        if any(isinstance(word, str) and ESTIMATE.match(word) for word in words):
             yield finding("estimated", ESTIMATED)
 
 

@@ -105,6 +105,10 @@ TRIGGERS: dict[str, tuple[Any, Any]] = {
     ),
     "settled-by-size": (_vercel(cachedInputTokens=101), _vercel(cachedInputTokens=100)),
     "read-by-words": (_chat(promptCacheReads=9), _chat(**_cached(9))),
+    "prose-left-out": (
+        "It shows 9 input, 2 output. {input_tokens: 5, output_tokens: 2}",
+        "It shows more. {input_tokens: 5, output_tokens: 2}",
+    ),
     "estimated": ({"tokenUsageEstimate": _chat()}, {"tokenUsage": _chat()}),
     "missing-count": (
         {"input_tokens": 0, "output_tokens": 5},
