@@ -96,7 +96,7 @@ def _read_tolerant(text: str) -> Parsed:
 
     text = re.sub("[\u00a0\u2007\u2009\u202f]", " ", re.sub(_INVISIBLE, "", text))
     plain = without_php(text)
-    tables, rest = tables_in(plain)
+    tables, rest = tables_in(plain) if "\n" in plain.strip() else ([], plain)
     bare = _without_shared_prefix(re.sub(_LOG_PREFIX, _blank, rest))
     reader = TolerantReader(bare)
     reading = reader.read()
