@@ -41,6 +41,14 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     "unknown-field": ("warning", "A non-zero token field is in no table, and so in no bucket."),
     "outside-buckets": ("warning", "Some billed tokens belong to no bucket."),
     "lower-bound": ("warning", "The source says that its counts leave some calls out."),
+    "cache-not-logged": (
+        "warning",
+        "The source logs no cache counts, so cached input is read as fresh, or is missing.",
+    ),
+    "reasoning-not-logged": (
+        "warning",
+        "The source leaves reasoning tokens out, so the output may have been larger.",
+    ),
     "estimated": ("warning", "The source marks its counts as an estimate."),
     "unnamed-model": ("warning", "A hosted tool used tokens of a model that is not named."),
     "provider-mismatch": ("warning", "The provider that you named does not send this shape."),
@@ -67,6 +75,7 @@ CATALOGUE: Final[dict[str, tuple[Level, str]]] = {
     "settled-by-total": ("note", "The stated total shows a count beside its usual place."),
     "settled-by-size": ("note", "A count is larger than its headline, so it is beside it."),
     "read-by-words": ("note", "No table has some field, so it is read by the words in its name."),
+    "prose-left-out": ("note", "Counts in the prose or the tables around the usage are not added."),
     "cache-by-convention": (
         "note",
         "The input is taken to hold the cache, as the convention says.",

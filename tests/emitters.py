@@ -234,6 +234,36 @@ EMITTERS = {
         ),
         "",
     ),
+    "pi": (
+        lambda c: {
+            "input": c.fresh,
+            "cacheRead": c.read,
+            "cacheWrite": c.write,
+            "output": c.made,
+            "reasoning": c.reasoning,
+            "totalTokens": c.total,
+        },
+        "",
+    ),
+    "kimi": (
+        lambda c: {
+            "inputOther": c.fresh,
+            "inputCacheRead": c.read,
+            "inputCacheCreation": c.write,
+            "output": c.made,
+        },
+        "reasoning",
+    ),
+    "cline": (
+        lambda c: {
+            "inputTokens": c.sent,
+            "cacheReadTokens": c.read,
+            "cacheWriteTokens": c.write,
+            "outputTokens": c.visible,
+            "reasoningTokenCount": c.reasoning,
+        },
+        "",
+    ),
     "claude-agent": (
         lambda c: {
             "inputTokens": c.fresh,

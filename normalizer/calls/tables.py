@@ -17,6 +17,7 @@ from normalizer.counting.gather import is_token_field
 from normalizer.errors import InputError, NotALogError
 from normalizer.findings import Finding
 from normalizer.formats.dialects.registry import DIALECTS
+from normalizer.formats.sources.registry import has_declared_counts
 from normalizer.formats.wrappers import ENCODED_KEYS, fold
 from normalizer.reading.batches import Batch, line_batches
 from normalizer.reading.files import Chunks, Span
@@ -70,7 +71,8 @@ def _header_test(head: bytes) -> Callable[[list[str]], bool]:
         shape = shape_of(keys)
         holds_json = any(ENCODED_KEYS.search(fold(key)) for key in keys)
         counts = any(not pending for _, pending in shape.dialects) or shape.prefixes
-        return bool(MARK in keys or counts or ((shape.facts or holds_json) and has_json))
+        is_known = MARK in keys or has_declared_counts(frozenset(keys))
+        return bool(is_known or counts or ((shape.facts or holds_json) and has_json))
 
     def is_header(columns: list[str]) -> bool:
         if len(columns) < 2 or any("{" in column for column in columns):

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any
 
 from normalizer.calls.call import Call
+from normalizer.calls.declared import holder_of
 from normalizer.calls.facts import provider_in
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice
 from normalizer.counting.views import count_views
 from normalizer.errors import InputError
 from normalizer.formats.extras import COST_KEYS
-from normalizer.formats.paths import KeyPath, Node, at, opened
+from normalizer.formats.paths import KeyPath, Node, at, opened, path_of, tests_of
 from normalizer.formats.providers import maker_of
 from normalizer.formats.sources.source import Source
 from normalizer.plans.counters import Counters, Outcome, Trace
@@ -73,10 +74,7 @@ class Planner:
         patience: int | None = None,
     ) -> None:
         self.owner, self.choice, self.provider = owner, choice, provider
-        is_all_declared = (
-            owner and "*" not in owner.tags and all(x.within is None for x in owner.lines)
-        )
-        self.projection = Projection(is_closed=not is_all_declared)
+        self.projection = Projection(is_closed=not (owner and _is_all_declared(owner)))
         # One value, so that no thread meets a new key function with an old table.
         self.current: tuple[
             Callable[[bytes], Any], Callable[[Any], Hashable], dict[Hashable, Table]
@@ -221,6 +219,17 @@ class Planner:
         plan.counters.add(text, trace, Outcome(record, view, not COST_KEYS.isdisjoint(record.raw)))
 
 
+def _is_all_declared(source: Source) -> bool:
+    """Whether a decoder can skip the keys that it does not name, and lose no count or tag."""
+    tested = {test.path[:-1] for line in source.lines for test in tests_of(line.when)}
+    return "*" not in source.tags and not any(
+        line.within is not None
+        or holder_of(map(path_of, line.counts.values()))
+        or (line.usage and path_of(line.usage) in tested)
+        for line in source.lines
+    )
+
+
 def _is_routine(reader: Reader, done: list[Call]) -> bool:
     """At most one call, which no other line bears on."""
     if reader.aside or reader.streams.is_open or done != reader.found or done[1:]:
@@ -234,10 +243,10 @@ def _is_routine(reader: Reader, done: list[Call]) -> bool:
         and not (call.sum or call.running or "requests" in call.facts)
         and (call.meaning != "running" if call.source else call.meaning == "call")
         and not (line and line.warning and not call.views)
-        and not (line and (line.topic or line.since_last or line.each))
+        and not (line and (line.topic or line.since_last or line.like_last or line.each))
         and {"parent_session", "own"}.isdisjoint(call.paths)
         and all(call.paths.values())
-        and all(problem.code in ("lower-bound", "cut-off") for problem in call.problems)
+        and all(problem.code in ("cut-off", line and line.code) for problem in call.problems)
     )
 
 

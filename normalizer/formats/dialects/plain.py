@@ -38,6 +38,7 @@ PLAIN = Dialect(
         Field("requests", "calls", "How many calls are summed here."),
         *not_counts("Whether it is metered in tokens or by duration.", "type"),
     ),
+    loosely_named=True,
     unsettled=("cache", "reasoning"),
     beside_for={"openai": (), "anthropic": ("read", "write"), "bedrock": ("read", "write")},
     checked="anthropic 2.25.0 and openai 3.77.0",
@@ -85,6 +86,7 @@ BUCKETS = Dialect(
         Field("input_cache_write", "write", "Input written to cache."),
         Field("output_visible", "output", "Non-reasoning output (may include formatting tokens)."),
         Field("output_reasoning", "reasoning", "Reasoning."),
+        Field("total", "total", "The sum.", lookalike=True),
     ),
     checked="this package",
     examples=(

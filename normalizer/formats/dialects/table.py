@@ -14,6 +14,7 @@ Role = Literal[
     "total",
     "more_input",
     "more_output",
+    "more_image",  # more input, all of it images
     "whole_input",  # takes the place of "input" where a format reuses that name for fresh input
     # Counts that sit inside a headline or beside it.
     "read",
@@ -151,6 +152,7 @@ class Dialect(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     beside_for: dict[str, tuple[str, ...]] = {}  # providers that settle it, and what is beside
     inside_with: str = ""  # a role that only providers report whose input holds the cache
     conventional: bool = False  # a written convention stands behind the usual reading
+    loosely_named: bool = False  # its names for the cache are so plain that others use them too
     signature: str = ""  # a key without which others who share its names may have sent it
     loses: dict[str, str] = {}  # providers for which this role is billed even when it is absent
 
