@@ -81,7 +81,7 @@ def _findings() -> Iterator[str]:
     rows = ([f"`{code}`", level, text] for code, (level, text) in CATALOGUE.items())
     yield _table(["Code", "Level", "Meaning"], rows)
     yield (
-        "A log adds `unreadable` (an error), `skipped-file`, `total-row`, `not-a-total`, "
+        "A log adds `unreadable` (an error), `skipped-file`, `total-row`, `not-a-total`, `ambiguous-count`, `maybe-cut`, `maybe-a-summary`, "
         "`time-without-offset` and `unpriced`."
     )
     yield "## Wrong sums"

@@ -92,6 +92,11 @@ def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
     first, chunks = peeked(iter(source), len, CHUNK)
     head = b"".join(first)
     span = source.span
+
+    def raise_any_cut() -> None:
+        """It is the better reason for a start that makes no sense."""
+        list(islice(chunks, len(first) + 1))
+
     if not span.whole:
         return line_batches(chunks)
     if head.startswith(SQLITE):
@@ -107,7 +112,7 @@ def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
     if is_json_lines(head) and b"\0" not in head[:64]:
         return line_batches(chunks)
     if b"\0" in head and re.search(rb"[\x01-\x08\x0e-\x1a]", head):
-        list(islice(chunks, len(first) + 1))  # a cut is the better reason, if there is one
+        raise_any_cut()
         raise NotALogError(
             "It is a binary file. Logs are JSON Lines, JSON, HAR, CSV, xlsx, Parquet or SQLite, "
             "also compressed or in a zip or tar file."
@@ -118,6 +123,7 @@ def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
         return table
     is_meant = span.expected and re.search(rb'\{\\?["\']|=\d|data:', head)
     if head.strip() and not (is_meant or shows_a_log(head)):
+        raise_any_cut()
         if COUNT.search(head):
             raise MaybeALogError("It names counts of tokens. If it is a log, give it by name.")
         raise NotALogError("It holds no JSON, and no table with usage columns.")
