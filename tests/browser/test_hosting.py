@@ -145,7 +145,7 @@ def test_it_carries_the_licences_of_what_it_bundles(host):
     text = (assets_of(host) / "licenses.txt").read_text("utf-8-sig")
     titles = " ".join(re.findall(r"^={80}\n(.+)\n={80}$", text, re.MULTILINE)).lower()
     bundled = (
-        "pyodide cpython emscripten micropip msgspec jinja2 markupsafe dateutil charset tzdata"
+        "pyodide cpython emscripten micropip msgspec jinja2 markupsafe dateutil chardet tzdata"
     )
     assert [name for name in bundled.split() if name not in titles] == []
     assert "Mozilla Public License Version 2.0" in text

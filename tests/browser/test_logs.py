@@ -36,6 +36,8 @@ from tests.browser.using import (
     saved,
     verdict,
 )
+from tests.reading import test_workbooks as books
+from tests.reading.test_archives import PACKED
 from tools.lab import FIXTURES
 
 ONE = line(3, "search", "other", 50, 0, 5)
@@ -213,6 +215,22 @@ def test_a_folder_and_utf_16_files(empty, tmp_path):
     verdict(empty).to_have_text(PRICED)
     listed(empty).to_contain_text([f"{tmp_path.name}/"])
     verdict(empty, "reconcile").to_contain_text("agrees")
+
+
+@pytest.mark.parametrize("form", PACKED)
+def test_a_packed_log(empty, form):
+    choose(empty, "Files…", {"download": PACKED[form]})
+    verdict(empty).to_contain_text("4 requests")
+
+
+def test_the_workbook_reader_loads_with_the_first_workbook(open_page, host):
+    page = open_page(service_workers="block")
+    drop(page, {"log.jsonl": ONE})
+    verdict(page).to_have_text(OF_ONE)
+    assert not any(path.endswith("workbooks.pack") for path in host.requests)
+    sheets = {"Log": books.LOG, "Rates": books.RATES, "Notes": [["Coût"]]}
+    choose(page, "Add files…", {"all.xlsx": books.workbook(**sheets)})
+    verdict(page).to_contain_text("1.13 plus unpriced")
 
 
 def test_every_flagged_line_opens_and_the_keyboard_finds_the_way_back(empty):

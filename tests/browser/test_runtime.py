@@ -14,7 +14,7 @@ START = """async (assets) => {
     window.failures = [];
     window.python = start({ onProgress() {}, onFailure: (reason) => failures.push(reason) });
 }"""
-# The page imports none of these: they serve the command line and the cluster.
+# The page does not start with these. Most serve the command line and the cluster.
 NOT_FOR_THE_PAGE = (
     "click",
     "rich",
@@ -24,6 +24,9 @@ NOT_FOR_THE_PAGE = (
     "multiprocessing",
     "concurrent.futures.process",
     "normalizer",
+    "genai_prices",
+    "pyarrow",
+    "openpyxl",  # which loads with the first workbook
 )
 
 
@@ -110,9 +113,9 @@ def test_a_file_that_vanishes_is_an_error_and_not_a_crash(page, tmp_path):
 
 
 def test_the_extras_read_dates_zones_and_encodings(page):
-    text = "日付,モデル,金額\n今年の七月の請求書です。これはテストのための文章です。\n"
+    text = "Modèle;Coût\nbéta;2,50 €\n"
     assert list(ask(page, "failed_imports", modules=["dateutil"])) == ["dateutil"]
-    reply = ask(page, "use_extras", extras=True, data=list(text.encode("shift_jis")))
+    reply = ask(page, "use_extras", extras=True, data=list(text.encode("cp1252")))
     assert reply == ["2026-07-04T21:00:00+09:00", text]
 
 

@@ -46,8 +46,10 @@ def sort_out(folder: str, purpose: str, *, beside_a_log: bool) -> Dropped:
 
 def contents(file: Span, most: int = LARGEST + 1) -> tuple[str, bytes]:
     """Its name and bytes: by default, no more than it takes to refuse a huge statement."""
+    if file.member and file.member.fault and most > LARGEST:  # a log tells it among its findings
+        raise InputError(f"{file.name}: {file.member.fault}")
     try:
-        with Path(file.path).open("rb") as opened:
+        with file.stored.open("rb") as opened:
             return file.name, opened.read(min(file.size, most))
     except OSError:
         # A browser will not read a file that has changed since it was chosen.

@@ -8,7 +8,7 @@ import msgspec
 from normalizer.errors import InputError
 from normalizer.money.rate_files import read_layer
 from normalizer.reading.files import Span
-from normalizer.reading.sheets import decode
+from normalizer.reading.texts import decode
 from normalizer.views import sample_month
 from normalizer.views.html import render
 from normalizer.views.page import price_files, saving
