@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Warnings that are about tokens in no record, so that no record can carry them.
 _ABOUT_THE_LOG = (
+    "undated",
     *("skipped-file", "unknown-line", "calls-missing", "no-usage-sent"),
     *("not-a-total", "maybe-a-summary", "maybe-cut", "ambiguous-count"),
 )

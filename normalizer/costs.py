@@ -87,11 +87,13 @@ def report(
         rates = load_rates(*sources) if sources or default_sources() else None
     if sort not in (None, *SORTS):
         raise InputError(f"Sort by any of: {', '.join(SORTS)}.")
-    if isinstance(where, Mapping):
-        where = [f"{key}={value}" for key, value in where.items()]
+    if any(
+        isinstance(day, datetime) and day.time() != datetime.min.time() for day in (since, until)
+    ):
+        raise InputError("since and until are whole days. Give a date, without a time.")
     clock = read_zone(zone)
     period = Period(clock, *(read_day(str(day or ""), clock) for day in (since, until, date)))
-    conditions = read_conditions([where] if isinstance(where, str) else where)
+    conditions = read_conditions(where)
     asked = jobs.Options(
         read_keys([by] if isinstance(by, str) else by), rates, period, (), conditions
     )

@@ -11,14 +11,21 @@ from normalizer.record import TagPlace, Usage
 LONGEST_TAG = 120
 MOST_WORDS = 8
 
-_KEY = re.compile(
-    r"(sk|xai|gsk)[-_]\S{12}|AIza|Bearer |eyJ|(AKIA|ASIA)[A-Z0-9]{16}$|gh[pousr]_\w{20}"
-    r"|github_pat_|hf_\w{20}|xox[a-z]-|[rsp]k_(live|test)_|-----BEGIN"
+_PREFIXES = (
+    r"(?<![a-zA-Z])((sk|xai|gsk|pplx|glpat|hf|gh[pousr]|github_pat|xox[a-z]|[rsp]k)[-_]|ya29\.)"
 )
-_LOGIN = re.compile(r"\?\w+=|[^\s:/]:[^\s@]+@\S|(?i:\b(password|pwd|secret|accountkey|token)\s*=)")
+# A long run of letters and digits tells a key from a name such as sk-learn-migration.
+_KEY = re.compile(
+    _PREFIXES
+    + r"[\w-]*[a-zA-Z0-9]{16}|AIza[\w-]{16}|Bearer \S|eyJ[\w-]{12}|A[KS]IA[A-Z0-9]{16}|-----BEGIN"
+    r"|://[^\s/]*:[^\s/]*@|\?\w+=|(?i:\b(password|pwd|secret|accountkey|token)\s*=)"
+)
+_MAY_BE_A_KEY = re.compile(_PREFIXES + r"\S{12}|^AIza|^eyJ|[^\s:/]:[^\s@]+@\S")
 _SECRET_NAME = re.compile(
-    r"(?i)(?<![a-z])(pwd|pw|pass|passwd|passphrase|passcode|pin|otp|dsn|creds?|ssn|iban)(?![a-z])"
+    r"(?<![a-z])(pwd|pw|pass|passwd|passphrase|passcode|pin|otp|dsn|creds?|ssn|iban|card|phone|ip"
+    r"|e?mail|address|street|dob)(?![a-z])"
     r"|conn(ection)?.?(str|ur[il])|(db|database).?ur[il]|(access|private|signing).?key"
+    r"|(variables|vars|template)\."
 )
 _SENTENCE = re.compile(r"\n| .*\w[?!]$|[。？！，]|[^\x00-\u024f]{25}")  # noqa: RUF001
 _STATEMENT = re.compile(r" .* .* .*\w\.$")
@@ -27,7 +34,9 @@ _SPOKEN = re.compile(
     r"|i|me|my|you|your|he|she|his|her|we|our|they|their|what|how|why|who|this|that)\b",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"\S@\S+\.[a-zA-Z]{2}|://|^\d{1,3}(\.\d{1,3}){3}\b|^\+\d[\d -]{7}")
+_ADDRESS = re.compile(
+    r"\S(@|%40)[a-zA-Z]\S*\.[a-zA-Z]{2}|://|^\d{1,3}(\.\d{1,3}){3}\b|^\+\d[\d -]{7}"
+)
 _IDENTIFIER = re.compile(r"[\w./:+#@,-]+")
 _USUAL_NAME = re.compile(
     r"(?i)(team|project|user|customer|client|tenant|org|organi[sz]ation|account|workspace"
@@ -37,7 +46,7 @@ _USUAL_NAME = re.compile(
     r"(.?(id|name|alias))?"
 )
 _FILLS_A_PROMPT = re.compile(r"(?i)var|param|arg|config|setting|template|form")
-_NUMBER = re.compile(r"[-\d,. ]*")
+_NUMBER = re.compile(r"-?(\d{0,12}|\d{1,3}([,. ]\d{3}){1,4})([.,]\d+)?")
 # The fields of a usage object that hold a word.
 _WORD_KEYS = re.compile(
     r"^(type|model|ttl|speed|unit|version|status|currency|modality)$|tier$|geo$|traffic|size$|used$",
@@ -53,12 +62,14 @@ def checksum(text: str) -> str:
 
 def is_label(text: str, is_named: bool = False) -> bool:
     """In memory, a few words pass. A tag that the user names may be anything but a secret."""
-    if len(text) > LONGEST_TAG or "\n" in text or _KEY.match(text):
-        return False
-    if ("=" in text or "@" in text) and _LOGIN.search(text):
-        return False
-    if is_named or (text.isascii() and " " not in text):
+    if len(text) < 12 and text.isascii() and text.replace("-", "").isalnum():
         return True
+    if len(text) > LONGEST_TAG or "\n" in text or _KEY.search(text):
+        return False
+    if is_named:
+        return True
+    if _MAY_BE_A_KEY.search(text):
+        return False
     is_prose = _SENTENCE.search(text) or (_STATEMENT.search(text) and not _is_a_title(text))
     return not (is_prose or text.count(" ") >= MOST_WORDS)
 
@@ -72,14 +83,24 @@ def _is_a_title(text: str) -> bool:
 def may_be_shown(text: str) -> bool:
     """Not a sentence, an address or a credential."""
     words = text.count(" ") + 1
-    is_prose = (words > 2 and _SPOKEN.search(text)) or words > 5
-    return is_label(text) and not _ADDRESS.search(text) and (not is_prose or _is_a_title(text))
+    signs = (words > 2 and bool(_SPOKEN.search(text))) + (words > 5)
+    return is_label(text) and not _ADDRESS.search(text) and signs <= _is_a_title(text)
 
 
 @lru_cache(maxsize=4096)
 def shown(key: str) -> str:
     """A key of the user's, for a message."""
-    return key if may_be_shown(key) else TEXT
+    return (
+        key
+        if may_be_shown(key) and (key.count(" ") < 3 or _is_a_title(key) or "token" in key)
+        else TEXT
+    )
+
+
+@lru_cache(maxsize=1024)
+def without_secret(name: str | None) -> str | None:
+    """A model or a provider may be given as an address with a login."""
+    return checksum(name) if name and _KEY.search(name) else name
 
 
 def saved_tags(usage: Usage, named: Container[str] = ()) -> dict[str, str]:
@@ -92,7 +113,8 @@ def saved_tags(usage: Usage, named: Container[str] = ()) -> dict[str, str]:
 
 
 def may_leave(name: str, place: TagPlace | None) -> bool:
-    if _SECRET_NAME.search(name) or not may_be_shown(name):
+    words = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    if _SECRET_NAME.search(words) or shown(name) != name:
         return False
     outer, _, inner = name.rpartition(".")
     is_usual = _USUAL_NAME.fullmatch(inner) and not _FILLS_A_PROMPT.search(outer)

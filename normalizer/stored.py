@@ -11,7 +11,7 @@ import msgspec
 from normalizer.counts import BUCKETS, DETAILS, Counts
 from normalizer.errors import InputError
 from normalizer.findings import CATALOGUE, Finding
-from normalizer.privacy import saved_tags, without_text
+from normalizer.privacy import saved_tags, without_secret, without_text
 from normalizer.record import Part, Usage
 
 MARK = "llm_usage_record"
@@ -52,6 +52,7 @@ class Record(msgspec.Struct):
 
 
 _SHARED = [name for name in Record.__struct_fields__ if name not in (MARK, "findings")]
+DERIVED = ("total_input", "total_output", "cost", "currency", "unpriced")  # only ever written
 NESTED = ("details", "parts", "tags", "beside", "findings", "raw", "siblings")
 _fields_of = attrgetter(
     *("problems" if n == "findings" else n for n in Record.__struct_fields__[1:])
@@ -65,6 +66,7 @@ def to_stored(
     record = Record(VERSION, *_fields_of(usage))
     record.findings = usage.problems if findings is None else findings
     record.tags, record.raw = saved_tags(usage, named), without_text(usage.raw)
+    record.model, record.provider = without_secret(usage.model), without_secret(usage.provider)
     record.siblings = usage.siblings and without_text(usage.siblings)
     return record
 
@@ -77,7 +79,10 @@ def as_dict(usage: Usage) -> dict[str, Any]:
 
 def from_stored(data: dict[str, Any]) -> Usage:
     if data[MARK] not in (VERSION, str(VERSION)):
-        raise InputError(f"This record is of version {data[MARK]!s:.20}. Upgrade to read it.")
+        version = (
+            f"version {data[MARK]!s:.9}" if str(data[MARK]).isdecimal() else "an unknown version"
+        )
+        raise InputError(f"This record is of {version}. Upgrade to read it.")
     try:
         # A flat record has the nested fields as JSON, and an empty text for what is unknown.
         whole = {
@@ -93,9 +98,30 @@ def from_stored(data: dict[str, Any]) -> Usage:
     problems = [found for found in record.findings if found.code in CATALOGUE]
     usage = Usage(**{name: getattr(record, name) for name in _SHARED}, problems=problems)
     usage.snapshots = snapshots
+    if "total_input" in data:
+        usage.tags |= _tag_columns(whole, usage.tags)
     if not all(map(_is_sound, (usage, *usage.parts, *snapshots))):
         raise InputError(f"A saved record is damaged: check {', '.join(BUCKETS)} and details.")
     return usage
+
+
+def _tag_columns(row: dict[str, Any], tags: dict[str, str]) -> dict[str, str]:
+    """Those of a flat record that the user has edited or added. A table may respell the others."""
+    names = {name.lower().replace(" ", "_").replace("-", "_"): name for name in tags}
+    edited = {}
+    for column in row.keys() - {*Record.__struct_fields__, *DERIVED}:
+        name = (
+            column
+            if column in tags
+            else names.get(column) or names.get(column.removeprefix("tag_"), column)
+        )
+        if (
+            type(text := row[column]) is str
+            and text.removeprefix("'") != tags.get(name)
+            and "\\u" not in text
+        ):
+            edited[name] = text
+    return edited
 
 
 def _is_sound(counts: Counts) -> bool:

@@ -21,6 +21,15 @@ CONTENT = {
     "a sentence as a label": ({"task": "tell me where the safe is"}, "safe is"),
     "text in the usage": ({"usage": USAGE | {"context_used": "the safe is open"}}, "safe is"),
     "a key in the usage": ({"usage": USAGE | {"the safe is full of tokens": 7}}, "safe is"),
+    "a name in camel case": ({"smtpPass": "otter-9913"}, "otter"),
+    "a key after a prefix": ({"user": "apikey:sk-ant-api03-otter0123456789abcd"}, "otter"),
+    "variables as metadata": ({"metadata": {"variables": {"illness": "gout"}}}, "gout"),
+    "a card": (
+        {"card_number": "4000000000009995", "usage": USAGE | {"card": "4000 0000 0000 9995"}},
+        "9995",
+    ),
+    "a question as a title": ({"task": "How To Treat My Gout At Home"}, "Gout"),
+    "a login as a model": ({"model": "https://app:otter@host/v1"}, "otter"),
     "text as a time": ({"timestamp": "safe code 4471 east"}, "4471"),
 }
 LABELS = {
@@ -61,6 +70,8 @@ def test_a_field_that_the_user_names_is_kept(run, write_log):
     saved = run("records", log, "--tags", "user,note").stdout.splitlines()
     assert json.loads(saved[-1])["tags"] == {"user": "ada@example.com", "note": note}
     assert [row["note"] for row in normalizer.report(log, by="note").rows] == [note]
+    project = write_log(*lines({"project": "sk-learn-migration"}), name="b.jsonl")
+    assert normalizer.report(project, by="project").rows[0]["project"] == "sk-learn-migration"
     assert run("records", log, "--tags", "usr").returncode == 2
 
 

@@ -88,3 +88,32 @@ def test_a_chargeback_as_focus(run, log):
     ]
     shared = run("allocate", log, "--amount", "$302", "--by", "team", "--format", "focus").stdout
     assert [row["BilledCost"] for row in csv.DictReader(shared.splitlines())] == ["300", "2"]
+
+
+def test_a_frame_of_two_vendors_replies_keeps_each_ones_counts(write_log):
+    replies = [{"model": "m", "usage": usage(CALL)} for usage in (chat, anthropic)]
+    flat = pd.DataFrame([reply["usage"] for reply in replies])
+    for frame in (pl.read_ndjson(write_log(*replies)), pd.json_normalize(replies), flat):
+        assert [usage.buckets for usage in normalizer.read(frame)] == [CALL, CALL]
+
+
+def test_a_join_with_one_name_twice_is_refused():
+    with closing(sqlite3.connect(":memory:")) as database:
+        cursor = database.execute("select 'a' model, 5 input_tokens, 1 output_tokens, 'b' model")
+        with pytest.raises(normalizer.InputError, match="Two columns are named model"):
+            normalizer.report(cursor)
+
+
+def test_an_index_gives_the_time_and_a_range_names_what_has_none():
+    rows = {"input_tokens": [5, 7], "output_tokens": [1, 1]}
+    frame = pd.DataFrame(rows, pd.to_datetime(["2026-09-01", "2026-09-03"]))
+    assert normalizer.report(frame, since="2026-09-02").total["input_fresh"] == 7
+    with pytest.warns(normalizer.LogWarning, match="leaves out 2 requests"):
+        normalizer.report(pd.DataFrame(rows).itertuples(), since="2026-09-02")
+
+
+def test_an_edited_or_added_column_of_flat_records_is_a_tag(run, log):
+    run("records", log, "-o", file := log.with_name("flat.parquet"))
+    frame = pd.read_parquet(file).assign(team="both", floor="3rd")
+    [row] = normalizer.report(frame, by="team,floor").rows
+    assert (row["team"], row["floor"], row["requests"]) == ("both", "3rd", 302)

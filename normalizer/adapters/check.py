@@ -1,6 +1,7 @@
 """Which mistakes account for all that an adapter returns, each with its smallest input."""
 
 from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from itertools import combinations, product
 from math import inf
 from numbers import Real
@@ -178,9 +179,13 @@ def _ask(adapter: Adapter, spell: Spelling, case: Case) -> _Answer:
 def _figures_in(result: Any) -> dict[str, int]:
     figures = {}
     for name in FIGURES:
-        value = result.get(name) if isinstance(result, Mapping) else getattr(result, name, None)
-        if value is None:
+        if name not in (result if isinstance(result, Mapping) else dir(result)):
+            keys = [*map(str, result)] if isinstance(result, Mapping) else []
+            if close := get_close_matches(name, set(keys).difference(FIGURES), 1, 0.9):
+                raise AdapterError(f"returns {close[0]}, which is not checked. Is it {name}?")
             continue
+        value = result[name] if isinstance(result, Mapping) else getattr(result, name)
+        value = 0 if value is None else value  # as when it reads a field that is never there
         if isinstance(value, bool) or not isinstance(value, Real) or value % 1:
             raise AdapterError(f"returns {value!r:.60} for {name}, which is not a whole number")
         figures[name] = round(float(value))

@@ -44,6 +44,14 @@ def in_dialect(usage: Usage, name: str) -> dict[str, Any]:
             side = "output" if role == "reasoning" else "input"
             message = f"{dialect.title} has no field for {bucket}, so it counts as plain {side}."
             warnings.warn(message, DialectWarning, stacklevel=3)
+    long_lived = (n for n, count in usage.details.items() if count and DETAILS[n] == BUCKETS[2])
+    for name in (
+        name for name in long_lived if "write" in roles and name not in own_roles(dialect)
+    ):
+        message = f"{dialect.title} has no field for {name}, so it reads as a plain, cheaper write."
+        warnings.warn(message, DialectWarning, stacklevel=3)
+    if any(problem.code == "missing-count" for problem in usage.problems):
+        warnings.warn("A count that is missing is written as 0.", DialectWarning, stacklevel=3)
     return fields
 
 

@@ -80,12 +80,13 @@ class Merge:
             best.time = best.time or other.time
         if len({copy.tags for copy in copies}) > 1:
             self.pool_tags(best, copies)
-            names = Counter(
-                name
-                for name, _ in {
-                    t for c in copies if not self.forms[c.form].source for t in unpack_tags(c.tags)
-                }
-            )
+            # Only the user's own tags can conflict: a program's differ by design, as in a fork.
+            own = [
+                c
+                for c in copies
+                if not forms[c.form].channel and forms[c.form].source in ("", "records")
+            ]
+            names = Counter(name for name, _ in {t for c in own for t in unpack_tags(c.tags)})
             for name in (name for name, values in names.items() if values > 1):
                 best.warn(f"tags-differ {name}", best.total)
         self.drop(others, best)

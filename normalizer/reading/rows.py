@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from normalizer.calls.columns import nested, steps_of
+from normalizer.counting.gather import is_token_field
 from normalizer.errors import InputError
 from normalizer.reading.objects import to_plain
 from normalizer.reading.sheets import column_name
@@ -40,20 +41,24 @@ def as_json(source: Any) -> Iterator[bytes]:
 def _rows(source: Any) -> Iterator[Any]:
     rows: Iterable[Any]
     if hasattr(type(source), "itertuples"):  # pandas
-        named = source.reset_index() if any(source.index.names) else source
+        index = source.index
+        if type(index).__name__ == "DatetimeIndex" and not index.name:
+            index = index.rename("timestamp")
+        is_new = any(index.names) and not set(index.names) <= set(source.columns)
+        named = source.set_axis(index).reset_index() if is_new else source
         columns, rows = named.columns, named.itertuples(index=False)
     elif hasattr(source, "iter_rows"):  # Polars
         columns, rows = source.columns, source.iter_rows()
-    elif hasattr(source, "to_batches"):  # Arrow
-        columns = source.column_names
-        batches = source.to_batches(10_000)
+    elif hasattr(source, "to_batches") or hasattr(source, "read_next_batch"):  # Arrow
+        columns = source.schema.names
+        batches = source.to_batches(10_000) if hasattr(source, "to_batches") else source
         rows = (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
     elif hasattr(source, "fetchmany"):
         stated = source.keys() if hasattr(source, "cursor") and hasattr(source, "keys") else None
         columns = stated or [column[0] for column in source.description or ()]
         rows = (row for batch in iter(lambda: [*source.fetchmany(2_000)], []) for row in batch)
     elif isinstance(source, Iterable) and not isinstance(source, (Mapping, bytes)):
-        yield from (_stored(row) if isinstance(row, Usage) else row for row in source)
+        yield from map(_loose_row, source)
         return
     else:
         raise InputError(
@@ -61,15 +66,23 @@ def _rows(source: Any) -> Iterator[Any]:
         )
     # Some databases give their columns' names in capitals.
     keys = [column_name(c) if str(c).isupper() or " " in str(c) else str(c) for c in columns]
-    steps = steps_of(keys)
-    is_flat = len(keys) == sum(map(len, steps))
+    if twice := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f"Two columns are named {twice[0]}. Rename one, or leave it out.")
+    steps, counts = steps_of(keys), [n for n, key in enumerate(keys) if is_token_field(key)]
     for row in rows:
-        cells = map(_cell, row.values() if isinstance(row, Mapping) else row)
-        yield dict(zip(keys, cells, strict=True)) if is_flat else nested(steps, cells)
+        cells = [*map(_cell, row.values() if isinstance(row, Mapping) else row)]
+        # Another vendor's columns are null here. If all counts are, it is a call without any.
+        is_counted = any(cells[n] is not None for n in counts)
+        present = [n for n, cell in enumerate(cells) if cell is not None or not is_counted]
+        yield nested([steps[n] for n in present], [cells[n] for n in present])
 
 
-def _stored(usage: Usage) -> Any:
-    return to_stored(usage, None, usage.tags)
+def _loose_row(row: Any) -> Any:
+    if isinstance(row, Usage):
+        return to_stored(row, None, row.tags)
+    if hasattr(row, "_asdict"):  # a named tuple
+        return _cell(dict(row._asdict()))
+    return _cell(dict(row)) if type(row).__name__ in ("Row", "Record") else row
 
 
 def _cell(value: Any) -> Any:

@@ -6,12 +6,16 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from enum import Enum
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from normalizer.errors import LogWarning
+from normalizer.privacy import checksum, is_label
 from normalizer.recording.exchange import Exchange
 from normalizer.recording.hooks import Hooks
 from normalizer.stored import to_stored
@@ -29,7 +33,7 @@ class Recorder:
     ) -> None:
         self.path = Path(path).absolute()
         self._tags = _as_labels(tags or {})
-        self._in_block: ContextVar[dict[str, str]] = ContextVar("tags")
+        self._in_block: ContextVar[tuple[dict[str, str], ...]] = ContextVar("tags", default=())
         self._hooks = Hooks(self._current_tags, self._append, self._warn)
         self._may_be_torn = False
 
@@ -41,14 +45,18 @@ class Recorder:
     @contextmanager
     def tagged(self, tags: Mapping[str, object] | None = None, /, **more: object) -> Iterator[None]:
         """Adds tags to the calls that this thread or task starts within the block."""
-        token = self._in_block.set(self._current_tags() | _as_labels({**(tags or {}), **more}))
+        own = _as_labels({**(tags or {}), **more})
+        token = self._in_block.set((*self._in_block.get(), own))
         try:
             yield
         finally:
-            self._in_block.reset(token)
+            try:
+                self._in_block.reset(token)
+            except ValueError:  # a generator ended in another context, so the first still has them
+                own.clear()
 
     def _current_tags(self) -> dict[str, str]:
-        return self._in_block.get(self._tags)
+        return reduce(or_, self._in_block.get(), self._tags)
 
     def _append(self, exchange: Exchange, body: bytes) -> None:
         record = to_stored(exchange.record(body), named=exchange.tags)
@@ -74,8 +82,10 @@ class Recorder:
 
 
 def _as_labels(tags: Mapping[str, object]) -> dict[str, str]:
-    return {
-        str(name): str(value).lower() if isinstance(value, bool) else str(value)
-        for name, value in tags.items()
-        if value is not None
-    }
+    return {str(name): _label(value) for name, value in tags.items() if value is not None}
+
+
+def _label(value: object) -> str:
+    value = value.value if isinstance(value, Enum) else value
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return text if is_label(text, is_named=True) else checksum(text)

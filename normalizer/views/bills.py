@@ -265,5 +265,5 @@ def allocate_result(
         Chargeback(dict(zip(by, row.keys, strict=True)), row.amount, row.weight, unit)
         for row in found.rows
     ]
-    result.focus = lambda: focus_rows(charges, days, period, found.currency)
+    result.focus = lambda: focus_rows(charges, totals.cells, period, found.currency)
     return stamped(result, About(headline, total, days, period, currency, inputs))

@@ -7,7 +7,8 @@ from decimal import Decimal
 from msgspec import Struct
 
 from normalizer.errors import InputError
-from normalizer.money.period import KEYS, NO_VALUE, OTHERS, Period
+from normalizer.ledger.totals import Cell
+from normalizer.money.period import KEYS, NO_VALUE, OTHERS, Period, days_of
 from normalizer.views.document import SheetValue
 from normalizer.views.text import json_line
 
@@ -24,7 +25,7 @@ class Chargeback(Struct):
 
 def focus_rows(
     charges: Iterable[Chargeback],
-    days: tuple[date, date] | None,
+    cells: list[Cell],
     period: Period,
     currency: str | None,
 ) -> Iterator[dict[str, SheetValue]]:
@@ -36,7 +37,7 @@ def focus_rows(
         )
     if not currency:
         raise InputError("FOCUS needs a currency. Give one in the rate table or with the amount.")
-    if not days:
+    if not (days := days_of(cells, period)) or not all(map(period.day, cells)):
         raise InputError("FOCUS needs a period. Give a day for records without a time.")
 
     def instant(day: date) -> str:

@@ -17,15 +17,15 @@ from normalizer.money.amounts import listed
 from normalizer.money.layers import Rates
 from normalizer.money.pricing import cell_of, price
 from normalizer.privacy import may_leave, shown
+from normalizer.reading.sheets import column_name
 from normalizer.record import Usage
-from normalizer.stored import MARK, NESTED, Record, to_stored
+from normalizer.stored import DERIVED, MARK, NESTED, Record, to_stored
 from normalizer.views.document import Notice
 from normalizer.views.notices import accounting, log_notices
 from normalizer.views.saved import keyed
 from normalizer.views.text import csv_lines, json_line
 
 MOST_TAG_COLUMNS = 100
-_COST_COLUMNS = ("cost", "currency", "unpriced")
 _TYPES = {
     **dict.fromkeys((MARK, *BUCKETS, "requests", "total_input", "total_output"), "int64"),
     **dict.fromkeys(("date_only", "summed", "is_charge"), "bool"),
@@ -45,8 +45,10 @@ class RecordWriter:
             raise InputError(f"No record has the tag {min(missing)!r}.")
         common = (name for name, _ in records.tag_counts.most_common())
         saved = [n for n in common if n in named or may_leave(n, records.places.get(n))]
-        self.tags = sorted(saved[:MOST_TAG_COLUMNS])
-        own = dict.fromkeys((*Record.__struct_fields__, *_TYPES, *_COST_COLUMNS))
+        # Names that differ only in case would be one column to a spreadsheet or a database.
+        distinct = {column_name(name): name for name in reversed(saved[:MOST_TAG_COLUMNS])}
+        self.tags = sorted(distinct.values())
+        own = dict.fromkeys((*Record.__struct_fields__, *DERIVED))
         self._tag_columns = [*keyed(self.tags, self.tags, own)][: len(self.tags)]
 
     def _stored(self) -> Iterator[tuple[Usage, Record]]:
@@ -64,7 +66,7 @@ class RecordWriter:
         self.unpriced += bool(found.unpriced)
         why = "; ".join(dict.fromkeys(item.reason for item in found.unpriced))
         amount = None if why else (found.amount or Decimal()).normalize()
-        return dict(zip(_COST_COLUMNS, (amount, self.rates.currency, why or None), strict=True))
+        return {"cost": amount, "currency": self.rates.currency, "unpriced": why or None}
 
     def rows(self, *, flat: bool) -> Iterator[dict[str, Any]]:
         for usage, record in self._stored():

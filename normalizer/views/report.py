@@ -8,7 +8,7 @@ from msgspec import Struct
 from normalizer.counts import BUCKETS, LABELS
 from normalizer.findings import counted, spell
 from normalizer.ledger.tally import by_tags
-from normalizer.ledger.totals import Totals
+from normalizer.ledger.totals import Flag, Totals
 from normalizer.money.amounts import format_money, listed, signed
 from normalizer.money.layers import Rates
 from normalizer.money.period import OTHERS, Period, days_of
@@ -70,7 +70,7 @@ def report_result(
         return {
             "rows": _rows(found.rows, by),
             "total": _fields(found.total),
-            "findings": [*totals.flags, *unpriced, *_stated(found, rates)],
+            "findings": [*totals.flags, *_undated(found), *unpriced, *_stated(found, rates)],
             "currency": found.currency,
             "lines": totals.lines,
             "notes": found.notes,
@@ -97,7 +97,7 @@ def report_result(
         )
         for row in found.rows + others
     )
-    result.focus = lambda: focus_rows(charges, days, period, found.currency)
+    result.focus = lambda: focus_rows(charges, totals.cells, period, found.currency)
     return stamped(
         result, About(_headline(found, rates), sums, days, period, found.currency, inputs)
     )
@@ -133,6 +133,13 @@ def _unpriced(model: str | None, reason: str) -> str:
     return f"{model or 'No model'}: {reason}."
 
 
+def _undated(found: Report) -> list[Flag]:
+    requests, tokens = found.undated.requests, found.undated.tokens
+    undated = counted(requests, "request")
+    message = f"The date range leaves out {undated} without a time. Give a date for such records."
+    return [Flag("undated", "warning", message, requests, tokens, [])] * bool(requests)
+
+
 def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
     notices = [
         Notice(
@@ -147,10 +154,7 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
         models = listed((item.model or "no model" for item in found.unpriced), 6)
         total = counted(found.total.unpriced_requests, "request")
         notices.insert(0, Notice("warning", f"Unpriced, in {total}: {models}.", topic="unpriced"))
-    if found.undated.requests:
-        undated = counted(found.undated.requests, "request")
-        title = f"The date range leaves out {undated} without a time. Give a date for such records."
-        notices.append(Notice("warning", title))
+    notices += (Notice(flag.level, flag.message) for flag in _undated(found))
     if found.outside.requests:
         notices.append(
             Notice("note", f"Outside the range: {counted(found.outside.requests, 'request')}.")

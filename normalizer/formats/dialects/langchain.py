@@ -1,5 +1,6 @@
 from typing import Any
 
+from normalizer.errors import InputError
 from normalizer.formats.dialects.openai_responses import HEADLINES
 from normalizer.formats.dialects.table import Dialect, Example, Field, Stream, copies
 from normalizer.formats.paths import at
@@ -70,4 +71,6 @@ def prompts_of(result: Any) -> list[Any]:
         case [*prompts] if all(at(one, (0, "message", "usage_metadata")) for one in prompts):
             model = {"model_name": at(result, ("llm_output", "model_name"))}
             return [model | candidates[0] for candidates in prompts]
+        case [*prompts] if any(at(one, (0, "message", "usage_metadata")) for one in prompts):
+            raise InputError("Only some of these prompts have usage. Pass each message by itself.")
     return []

@@ -11,7 +11,7 @@ from normalizer.formats.endpoints import model_in
 from normalizer.formats.paths import Node, at, opened, path_of
 from normalizer.formats.providers import provider_at
 from normalizer.formats.sources.source import Line, Source
-from normalizer.reading.files import MOST_EXPANSION
+from normalizer.reading.archives import MOST_EXPANSION
 
 _GZIP_OR_DEFLATE = zlib.MAX_WBITS + 32
 
