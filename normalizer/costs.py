@@ -52,6 +52,8 @@ def price(usage: Any, rates: Rates, *, at: datetime | date | None = None) -> Cos
 def _seconds(at: datetime | date | None) -> int:
     if at is None:
         return int(time.time())
+    if not isinstance(at, date):
+        raise InputError(f"`at` must be a datetime or a date, not {at!r}.")
     moment = at if isinstance(at, datetime) else datetime.combine(at, datetime.min.time())
     return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
@@ -76,7 +78,7 @@ def report(
     until: date | str | None = None,
     date: date | str | None = None,
     zone: str = "UTC",
-    where: Mapping[str, str] | Iterable[str] = (),
+    where: Mapping[str, object] | Iterable[str] = (),
     sort: str | None = None,
     top: int | None = None,
 ) -> LogReport:
@@ -86,11 +88,9 @@ def report(
         rates = load_rates(*sources) if sources or default_sources() else None
     if sort not in (None, *SORTS):
         raise InputError(f"Sort by any of: {', '.join(SORTS)}.")
-    if isinstance(where, Mapping):
-        where = [f"{key}={value}" for key, value in where.items()]
     clock = read_zone(zone)
     period = Period(clock, *(read_day(str(day or ""), clock) for day in (since, until, date)))
-    conditions = read_conditions([where] if isinstance(where, str) else where)
+    conditions = read_conditions(where)
     asked = jobs.Options(
         read_keys([by] if isinstance(by, str) else by), rates, period, (), conditions
     )

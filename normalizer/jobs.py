@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date
+from math import gcd
 from typing import Any
 
 from msgspec import Struct
@@ -19,8 +20,10 @@ from normalizer.ledger.totals import Flag, Grain, Totals
 from normalizer.money.allocate import Basis
 from normalizer.money.amounts import listed
 from normalizer.money.layers import Rates
-from normalizer.money.period import KEYS, NO_VALUE, Period, grain, group_key
+from normalizer.money.period import KEYS, NO_VALUE, Period, grain, group_key, select
+from normalizer.money.pricing import price
 from normalizer.money.statements.lines import Statement
+from normalizer.money.what_ifs import pooled
 from normalizer.money.where import Condition, only
 from normalizer.reading.files import Span, find_files
 from normalizer.reading.sheets import column_name
@@ -164,12 +167,27 @@ def report(log: Log, options: Options, layout: Layout) -> Result:
     return report_result(totals, list(options.by), rates, options.period, layout, options.inputs)
 
 
+def _noting_unpriced(result: Result, logs: list[Totals], options: Options) -> Result:
+    rates, period = options.rates, options.period
+    cells = (cell for log in logs for cell in pooled(select(log.cells, period).inside, rates))
+    result.is_priced = not any(price(rates, cell).unpriced for cell in cells)
+    return result
+
+
 def check_stated(log: Log, options: Options) -> Result:
+    from normalizer.money.stated import check_stated as check
     from normalizer.views.stated import stated_result
 
     if not options.rates:
         raise InputError("Give a statement, or rates to hold the log to its own stated costs.")
-    return stated_result(totals_of(log, options), options.rates, options.period, options.inputs)
+    totals = totals_of(log, options)
+    if any(row.differs for row in check(totals.cells, options.rates)):
+        # Right and wrong rows in one sum would hide the cause, so part them as far as is quick.
+        needed = grain(options.rates, options.period, log.kinds)
+        seconds = 1 if totals.lines.requests <= 50_000 else gcd(needed.seconds, 3_600)
+        totals = totals_of(log, options, replace(needed, seconds=seconds))
+    result = stated_result(totals, options.rates, options.period, options.inputs)
+    return _noting_unpriced(result, [totals], options)
 
 
 def compare_as(log: Log, models: list[str], options: Options) -> Result:
@@ -194,9 +212,10 @@ def reconcile(log: Log, statement: Statement, options: Options) -> Result:
         return logs[0]
 
     found = hold(tally, log.kinds, statement, options.rates, options.period)
-    return reconcile_result(
+    result = reconcile_result(
         found, logs, options.period, options.inputs | {"statement": statement.names}
     )
+    return _noting_unpriced(result, logs, options)
 
 
 def compare(logs: list[Log], split: date | None, options: Options) -> Result:
@@ -210,13 +229,15 @@ def compare(logs: list[Log], split: date | None, options: Options) -> Result:
         if by or options.where
         else totals_by_label(logs, [grain(rates, period, log.kinds) for log in logs])
     )
-    return compare_result(totals, by_tag, split, by, rates, period, options.inputs)
+    result = compare_result(totals, by_tag, split, by, rates, period, options.inputs)
+    return _noting_unpriced(result, totals, options)
 
 
 def allocate(log: Log, amount: str, basis: Basis, options: Options) -> Result:
     from normalizer.views.bills import allocate_result
 
     totals = totals_of(log, options)
-    return allocate_result(
+    result = allocate_result(
         totals, amount, list(options.by), basis, options.rates, options.period, options.inputs
     )
+    return _noting_unpriced(result, [totals], options)

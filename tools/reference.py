@@ -1,6 +1,7 @@
 """Write the docs that are generated from the tables: `python -m tools.reference`."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 
 from normalizer.counting.mistakes import MISTAKES
 from normalizer.counting.wrong_sums import OTHER_MISTAKES
@@ -127,7 +128,9 @@ def _sources() -> Iterator[str]:
     def row(source: Source) -> list[str]:
         stated = {*source.facts, *(fact for line in source.lines for fact in line.facts)}
         facts = ", ".join(name for fact, name in _FACTS.items() if fact in stated)
-        folders = ", ".join(f"`~/{folder}`" for folder in source.folders)
+        folders = ", ".join(
+            f"`~/{PurePosixPath(folder.base, folder.name)}`" for folder in source.folders
+        )
         closed = "Yes" * (source.owns_files and bool(source.lines))
         return [source.title, f"`{source.name}`", closed, facts, folders, source.checked]
 

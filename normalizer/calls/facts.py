@@ -24,10 +24,11 @@ from normalizer.record import Usage
 Found = tuple[Any, tuple[KeyPath, ...]]  # a value, and where its parts lie
 
 
-def describe(call: Call) -> None:
+def describe(call: Call, is_alone: bool = True) -> None:
     """Add the facts that its source has not declared.
 
     A wrapper knows what was sent and when. The reply knows its own id, model and tier.
+    A cost around several calls is none of theirs.
     """
     outward = call.envelopes
     inward = outward[::-1]
@@ -37,6 +38,7 @@ def describe(call: Call) -> None:
         ("served_model", _first(_words(outward[: call.owners], "model"))),
         ("tier", _first(_words(outward, "tier"), plain)),
         ("time", None if "time" in call.facts else _time(inward)),
+        ("cost", _first(_costs(call)) if is_alone and not call.source else None),
     ):
         if found and fact not in call.facts:
             call.facts[fact], call.paths[fact] = found
@@ -109,6 +111,15 @@ def _stated(envelopes: Iterable[Envelope], fact: str) -> Iterator[Found]:
             if isinstance(value, datetime):
                 value = value.isoformat()
             if isinstance(value, SCALARS) and value and value is not True:
+                yield value, ((*envelope.path, *path),)
+
+
+def _costs(call: Call) -> Iterator[Found]:
+    """Also a cost of 0. One in the usage object itself is read with the counts."""
+    for envelope in call.envelopes:
+        for path in envelope.shape.facts.get("cost", ()):
+            is_usage = any(view.usage is envelope.node for view in call.views)
+            if isinstance(value := at(envelope.node, path), SCALARS) and not is_usage:
                 yield value, ((*envelope.path, *path),)
 
 

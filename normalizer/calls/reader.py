@@ -56,7 +56,7 @@ class Reader:
                 done.append(call)
                 continue
             call.facts |= {"model": self.model} if self.model else {}
-            describe(call)
+            describe(call, is_alone=not calls[1:])
             if calls[1:] and "id" in call.facts and not call.facts["own_id"]:
                 _tell_apart(call, seen)
             if call.sum and call.sum.meaning == "sum":

@@ -50,7 +50,7 @@ class Shape(Struct, frozen=True):
 
     @property
     def is_bare(self) -> bool:
-        return self.facts.keys() <= {"tier"} and not self.is_reply
+        return self.facts.keys() <= {"tier", "cost"} and not self.is_reply
 
 
 @cache

@@ -52,7 +52,7 @@ def asked_for(sent: str, served: str | None, provider: str | None) -> Asked:
     """The model that answered, at the host and in the region that the sent name shows."""
     hosts, names = map(list, zip(*forms_of(sent), strict=True))
     if provider in _ASSUMED:
-        provider = next(filter(None, hosts), provider)
+        provider = next(filter(None, hosts), provider) or maker_of(names[-1])
     if not served:
         return Asked(provider, names)
     answered = [name for _, name in forms_of(served)]
@@ -68,6 +68,12 @@ def asked_for(sent: str, served: str | None, provider: str | None) -> Asked:
     if is_a_label or asked.endswith("-latest"):
         return Asked(provider, answered + names)
     return Asked(provider, answered, served)
+
+
+def alias_of(model: str, provider: str | None) -> Asked:
+    """The user's word on the model also overrules a provider that was only assumed."""
+    asked = asked_for(model, None, None if provider in _ASSUMED else provider)
+    return Asked(asked.provider or provider, asked.names)
 
 
 def name_to_price(sent: str | None, served: str | None) -> str | None:

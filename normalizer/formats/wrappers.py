@@ -85,6 +85,7 @@ FACTS = {
         response_metadata/service_tier provider_details/service_tier request/service_tier
         openai.request.service_tier gen_ai.openai.request.service_tier""",
     "plain_tier": "tier",
+    "cost": "cost_usd total_cost_usd cost total_cost",
     "provider": """provider custom_llm_provider provider_name model_provider gen_ai.provider.name
         gen_ai.system llm.provider ai.model.provider response_metadata/model_provider""",
 }

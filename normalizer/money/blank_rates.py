@@ -17,24 +17,28 @@ def table_for(
     """Rows for each model, tier and region in a log, with the columns that the log needs."""
     needed = {*REQUIRED, "from", "until", "tier", "above_tokens", "currency"}
     providers: dict[str, set[str]] = {}
+    columns: dict[str, set[str]] = {}
+    lacking: set[str] = set()
     wanted: dict[tuple[str, str, str, str], tuple[str, list[Rate], set[str]]] = {}
     for cell in cells:
         kind, prices = cell.kind, share_prices(rates, cell)
         for share, naming, priced in zip(cell.shares, namings(kind), prices, strict=True):
             due = {column for _, column, _ in charges(share.counts)}
-            if (
-                (name := name_to_price(*naming[:2]))
-                and due
-                and (priced.unpriced or not only_unpriced)
-            ):
-                needed |= {fallbacks(kind.dialect).get(column, column) for column in due}
+            if (name := name_to_price(*naming[:2])) and due:
                 model, provider = name.lower(), kind.provider or ""
+                needs = {fallbacks(kind.dialect).get(column, column) for column in due}
+                columns.setdefault(model, set()).update(needs)
+                lacking |= {model} if priced.unpriced else set()
                 providers.setdefault(model, set()).add(provider)
                 key = model, provider, kind.tier or STANDARD, kind.region or ""
                 listed = rates.rows(naming) if rates else []
                 wanted.setdefault(key, (name, listed, set()))[2].update(due)
     table: list[RateRow] = []
     for (model, provider, tier, region), (name, listed, due) in sorted(wanted.items()):
+        # As a first layer, the table takes over the whole model, so it needs all of its rows.
+        if only_unpriced and model not in lacking:
+            continue
+        needed |= columns[model]
         provider = provider if len(providers[model]) > 1 else ""
         blank = {"model": name, "provider": provider, "tier": tier, "region": region}
         same = [r for r in listed if r.tier == tier and r.region in (region or None, "*")]

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from normalizer.errors import InputError
-from normalizer.formats.model_names import Asked, asked_for, without_date
+from normalizer.formats.model_names import Asked, alias_of, asked_for, without_date
 from normalizer.ledger.totals import DAY, Grain
 from normalizer.money.rates import EVER, EXACT, Match, Query, Rate, agreed, fits, some
 from normalizer.record import Kind
@@ -147,8 +147,9 @@ class Rates:
             rows, match = list[Rate](), Match(problem="the record names no model")
             if name := sent or served:
                 alias = self.aliases.get((served or "").lower()) or self.aliases.get(name.lower())
-                asked = asked_for(alias or name, None if alias else served, provider)
-                (rows, match), provider = self._find(asked), asked.provider
+                asked = alias_of(alias, provider) if alias else asked_for(name, served, provider)
+                what = f"{asked.answered_by}, which answered" if asked.answered_by else "this model"
+                (rows, match), provider = self._find(asked, alias or what), asked.provider
                 if alias:
                     match = replace(match, notes=(*match.notes, f"{name} is priced as {alias}."))
             edges = sorted({edge for row in rows for edge in (row.start, row.end)})
@@ -157,7 +158,7 @@ class Rates:
             model = self._models[naming] = _Model(rows, match, provider, edges, hours, sizes)
         return model
 
-    def _find(self, asked: Asked) -> tuple[list[Rate], Match]:
+    def _find(self, asked: Asked, what: str) -> tuple[list[Rate], Match]:
         for layer in self.layers:
             if found := layer.find(asked):
                 rows, match = found
@@ -166,7 +167,6 @@ class Rates:
                     notes += (f"Calls that {asked.answered_by} answered are priced as it.",)
                 rows = [self._discounted(row, layer, asked.provider) for row in rows]
                 return rows, replace(match, notes=notes, is_own=layer.table is not None)
-        what = f"{asked.answered_by}, which answered" if asked.answered_by else "this model"
         names = {name for full in asked.names for name in (full, without_date(full))}
         if others := [row for one in self.layers for n in names for row in one.rows_of(n, None)]:
             listed = some(row.provider or "" for row in others)

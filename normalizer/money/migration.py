@@ -45,7 +45,7 @@ def kind_as(kind: Kind, model: str) -> Kind:
 def migration(
     cells: list[Cell], model: str, rates: Rates, by: Sequence[str], period: Period
 ) -> Migration:
-    found, rows = Migration(model, Moved(), [], [], []), dict[Keys, Moved]()
+    found, rows = Migration(model, Moved(), [], [], [*rates.notes]), dict[Keys, Moved]()
     for cell in cells:
         before, after = price(rates, cell), price(rates, _moved(cell, model, rates))
         missing = before.unpriced + after.unpriced

@@ -183,7 +183,10 @@ def _stand_in(column: str, match: Match, notes: list[str], model: str | None) ->
     while wider not in match.prices and wider not in match.barred and wider in match.stand_ins:
         wider = match.stand_ins[wider]
     if wider in match.prices:
-        notes.append(f"{model} has no {column} rate, so its list's calculator takes {wider}'s.")
+        notes.append(
+            f"{model} has no {column} rate in the list, so the {wider} rate is used, as in the "
+            "list's own calculator."
+        )
     return wider if wider in match.prices or wider in match.barred else column
 
 

@@ -48,15 +48,12 @@ def rates_of(
     offs: dict[str, Decimal] = {}
     for name, given in discounts.items():
         named = [one.name for key, one in layers.items() if name in (key, Path(key).name, "")]
-        if not named and (re.search(r"\.(csv|json)$", name) or name == PACKAGE):
-            raise InputError(f"The discount is for {name}, which is not among the rates.")
+        is_a_file = re.search(r"\.(csv|json)$", name)  # such as openai.csv
+        if not named and (is_a_file or provider_named(name) not in PROVIDERS):
+            known = ", ".join(PROVIDERS)
+            raise InputError(f"The discount is for {name}. Name one of the rates, or: {known}.")
         offs |= dict.fromkeys(named or [provider_named(name)], _fraction(str(given)))
-    rates = Rates(list(layers.values()), aliases, offs)
-    rates.notes += [
-        f"No known provider is called {name}, so its discount may apply to nothing."
-        for name in offs.keys() - PROVIDERS.keys() - {one.name for one in layers.values()}
-    ]
-    return rates
+    return Rates(list(layers.values()), aliases, offs)
 
 
 def read_pairs(texts: Iterable[str], example: str, needs_name: bool = True) -> dict[str, str]:
@@ -83,7 +80,8 @@ def _open(name: str) -> Layer:
         with Path(name).expanduser().open("rb") as file:
             return read_layer(file.read(LARGEST_FILE + 1), name)
     except OSError as error:
-        raise InputError(f"The rates in {name} cannot be read: {error.strerror}.") from None
+        hint = f" For that package's prices, write {PACKAGE}." * ("genai" in name.lower())
+        raise InputError(f"The rates in {name} cannot be read: {error.strerror}.{hint}") from None
 
 
 def read_layer(data: bytes | str, name: str) -> Layer:

@@ -9,9 +9,9 @@ from difflib import get_close_matches
 from normalizer.errors import InputError
 from normalizer.findings import counted
 from normalizer.formats.providers import provider_named
-from normalizer.money.amounts import listed
 from normalizer.money.hours import read_hours, read_weekdays
 from normalizer.money.layers import Layer
+from normalizer.money.rate_units import MILLION, is_unit, tokens_per_rate, without_unit
 from normalizer.money.rates import EVER, EXACT, FEES, RATE_COLUMNS, STANDARD, Rate, write_time
 from normalizer.reading.sheets import Row, Sheet, read_sheet
 from normalizer.reading.spellings import (
@@ -33,21 +33,12 @@ _PRICE_WORDS = re.compile(
     r"|pric|cost|discount|multipl|uplift|thresh|context|effective|valid|expir|hour|curr"
     r"|(?<![a-z])(rates?|fees?|per|units?|date|start|end|from|since|to|until|read|write)(?![a-z])"
 )
-_UNITS = (0, 1_000_000, 1_000, 1)  # by the group that fits
-_UNIT = re.compile(
-    r"(?:\b(?:per|pro|par|por)\s|(?<![\w/])/|(?<=usd)/|(?<=price)/|(?<=put)/)\s*"
-    r"(?:(1\s?m(?:tok)?|mtok|m|(?:1 |one )?mill?i[oó]n\w*|1[,. ]?000[,. ]?000)"
-    r"|(1\s?k(?:tok)?|k|(?:1 |one )?thousand|tausend|mille|1[,. ]?000)|((?:1 )?token))\b"
-    r"(?!\s*(?:req|call|search|quer|im))",
-    re.IGNORECASE,
-)
-_A_FEE = re.compile(r"search|request|fee", re.IGNORECASE)
 _REMARKS = re.compile(r"notes?|comments?|source|url|link|description")
 
 
 def read_rate_sheet(text: str, name: str) -> Layer:
     def is_header(columns: list[str]) -> bool:
-        return set(REQUIRED).issubset(map(_without_unit, columns))
+        return set(REQUIRED).issubset(map(without_unit, columns))
 
     try:
         sheet = read_sheet(io.StringIO(text, newline=""), name, is_header)
@@ -56,50 +47,26 @@ def read_rate_sheet(text: str, name: str) -> Layer:
     return _read_table(sheet, text)
 
 
-def _without_unit(column: str) -> str:
-    """As in "Input ($ per 1K tokens)"."""
-    bare = re.split(r"_*[(\[$€£/]|_(?:price|cost|rate|usd|per)(?![a-z])", column)[0]
-    return bare if bare in RATE_COLUMNS and _UNIT.search(column.replace("_", " ")) else column
-
-
-def _tokens_per_rate(text: str, name: str, headings: list[str]) -> int:
-    """A title, a heading or a remark can state the unit. The fees' is in their names."""
-    phrases = [heading.replace("_", " ") for heading in headings] + re.split(
-        r"[;\t\n|]|,(?!0)", text
-    )
-    said = (
-        match
-        for phrase in phrases
-        for match in _UNIT.finditer(phrase)
-        if "token" in phrase.lower() or not _A_FEE.search(phrase)
-    )
-    units = {_UNITS[match.lastindex or 0]: match[0].strip() for match in said}
-    if len(units) > 1:
-        raise InputError(f"{name} says both {listed(map(repr, units.values()))}. Use one unit.")
-    return next(iter(units), 1_000_000)
-
-
 def _read_table(sheet: Sheet, text: str) -> Layer:
-    columns = [*map(_without_unit, sheet.columns)]
+    columns = [*map(without_unit, sheet.columns)]
     if len(set(columns)) < len(columns):
         raise InputError(f"{sheet.name} has two columns for one rate. Remove one.")
     rows = [Row(r.line, dict(zip(columns, r.cells.values(), strict=True)), r.fault) for r in sheet]
-    united = [h for h, a, b in zip(sheet.headings, columns, sheet.columns, strict=True) if a != b]
     sheet.columns = columns
     # A line with nothing but a statement of the unit, as below the table, is no model.
-    rows = [row for row in rows if not _UNIT.search(row.cells["model"])]
-    per = _tokens_per_rate(text, sheet.name, united)
+    rows = [row for row in rows if not is_unit(row.cells["model"])]
+    per = tokens_per_rate(text, sheet, rows)
     for row in rows:
         if row.fault:
             raise InputError(f"{sheet.name}, line {row.line}: {row.fault}.")
     notes = list(_ignored_columns(sheet, rows))
     rows = [row for row in rows if any(row.cells.get(column) for column in COLUMNS)]
-    if per != 1_000_000:
+    if per != MILLION:
         notes.append(
             f"The token rates in {sheet.name} are per {counted(per, 'token')}, as it says."
         )
     currency = _currency(rows, sheet.name)
-    table = _plain_cells(sheet, rows, currency, 1_000_000 // per)
+    table = _plain_cells(sheet, rows, currency, MILLION // per)
     numbered = [
         (row.line, _rate(cells, f"{sheet.name}, line {row.line}"))
         for row, cells in zip(rows, table, strict=True)

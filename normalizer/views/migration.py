@@ -10,7 +10,7 @@ from normalizer.money.layers import Rates
 from normalizer.money.migration import Moved, migration
 from normalizer.money.period import Period, days_of, select
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
-from normalizer.views.notices import is_sound, key_cells, log_notices, scope
+from normalizer.views.notices import is_sound, key_cells, log_notices, rate_notes, scope
 from normalizer.views.saved import About, Inputs, keyed, stamped
 
 ASSUMPTIONS = (
@@ -36,7 +36,7 @@ def migration_result(
                 f"As {move.model}, both costs leave out {counted(left, 'request')} ({why})."
             )
     alerts = log_notices(totals) + [Notice("warning", warning) for warning in warnings]
-    alerts += (Notice("note", note) for note in {n: 0 for move in moves for n in move.notes})
+    alerts += rate_notes(dict.fromkeys(note for move in moves for note in move.notes))
 
     def figures(row: Moved) -> list[str]:
         if row.before is None or row.after is None:

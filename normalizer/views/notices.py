@@ -1,5 +1,6 @@
 """What every result on a log says besides its figures, in full or in brief."""
 
+from collections.abc import Iterable
 from datetime import UTC
 
 from msgspec.structs import replace
@@ -49,6 +50,11 @@ def log_notices(totals: Totals) -> list[Notice]:
         )
         for flag in totals.flags
     ]
+
+
+def rate_notes(notes: Iterable[str]) -> list[Notice]:
+    """Those that differ only in the model, which is their first word, share a topic."""
+    return [Notice("note", note, topic=note.partition(" ")[2]) for note in notes]
 
 
 def _flagged(flag: Flag) -> str:

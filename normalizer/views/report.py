@@ -19,7 +19,7 @@ from normalizer.money.what_ifs import what_ifs
 from normalizer.views.charts import over_time
 from normalizer.views.document import Block, Document, Notice, Notices, Result, SheetValue, Table
 from normalizer.views.focus import Chargeback, focus_rows
-from normalizer.views.notices import accounting, is_sound, key_cells, log_notices, scope
+from normalizer.views.notices import accounting, is_sound, key_cells, log_notices, rate_notes, scope
 from normalizer.views.saved import About, Inputs, keyed, stamped
 from normalizer.views.stated import stated_findings
 
@@ -160,7 +160,7 @@ def _gaps(found: Report, rates: Rates | None) -> list[Notice]:
         notices.append(
             Notice("note", "Some groups differ only in letter case, and are kept apart.")
         )
-    return notices + [Notice("note", note, topic=note.partition(" ")[2]) for note in found.notes]
+    return notices + rate_notes(found.notes)
 
 
 def tokens_sentence(total: Group) -> str:

@@ -72,13 +72,13 @@ def stated_result(totals: Totals, rates: Rates, period: Period, inputs: Inputs) 
         alerts.append(Notice("note", "A biller's own charge is right, so mend the rates for it."))
 
     def sheet() -> list[dict[str, SheetValue]]:
-        return [
-            {"date": str(period.day(row.cell) or "") or None, "provider": row.cell.kind.provider}
-            | {"model": row.cell.kind.models[0], "is_charge": row.cell.shares[0].is_charge}
-            | _sums([row])
-            | {"agrees": not row.differs, "cause": row.cause and row.cause[0]}
-            for row in rows
-        ]
+        names = "date", "provider", "model", "is_charge", "agrees", "cause"
+        alike: dict[tuple[SheetValue, ...], list[Checked]] = {}
+        for row in rows:
+            cell, day = row.cell, str(period.day(row.cell) or "") or None
+            key = day, cell.kind.provider, cell.kind.models[0], cell.shares[0].is_charge
+            alike.setdefault((*key, not row.differs, row.cause and row.cause[0]), []).append(row)
+        return [dict(zip(names, key, strict=True)) | _sums(same) for key, same in alike.items()]
 
     def document() -> Document:
         named = [

@@ -96,7 +96,7 @@ def text_lines(document: Document, style: Style, width: int = _WIDTH) -> Iterato
     """A table that opens a document stands right under its headline."""
     yield style(_wrapped(document.headline, width), "heading")
     lines = [_wrapped(line, width) for line in document.lines if line]
-    opens = any(isinstance(block, Table) for block in document.blocks[:1])
+    opens = any(isinstance(block, Table) and not block.title for block in document.blocks[:1])
     yield from () if opens else lines
     for block in document.blocks:
         is_first = opens and block is document.blocks[0]
@@ -137,36 +137,48 @@ def _wrapped(text: str, width: int, first: str = "", rest: str = "") -> str:
 
 
 def _aligned(table: Table, style: Style, width: int) -> Iterator[str]:
-    """Nothing is cut: a figure that is cut is a wrong figure. Headings wrap, and then rows."""
+    """Nothing is cut: a figure that is cut is a wrong figure.
+
+    To fit, the headings wrap, then the columns close up, and then a name that is still too long
+    gets a line of its own, above its figures.
+    """
     rows = [[*map(printable, row)] for row in (*table.rows, table.footer) if row]
     headings = [[printable(heading)] for heading in table.columns]
-    filled = [max(map(len, cells)) for cells in zip([""] * len(headings), *rows, strict=True)]
+    lead, gaps = table.numeric.start, len(headings) - 1
 
-    def widths() -> list[int]:
-        return [max([min(n, 60), *map(len, own)]) for n, own in zip(filled, headings, strict=True)]
+    def widths(of: list[list[str]]) -> list[int]:
+        return [
+            max(
+                [*map(len, own), *(len(row[n]) if n < lead else min(len(row[n]), 60) for row in of)]
+            )
+            for n, own in enumerate(headings)
+        ]
 
-    if sum(widths()) + 2 * len(headings) - 2 > width:
+    if sum(widths(rows)) + 2 * gaps > width:
         wrap = partial(textwrap.wrap, break_long_words=False)
+        filled = (max((len(row[n]) for row in rows), default=0) for n in range(gaps + 1))
         headings = [wrap(own[0], max(n, 1)) for n, own in zip(filled, headings, strict=True)]
-    # Names that leave no room for the figures get a line of their own.
-    apart = table.numeric.start * (sum(widths()) + 2 * len(headings) - 2 > width)
-    pattern = "  ".join(
-        f"{{:{'>' if index in table.numeric else '<'}{size}}}"
-        for index, size in enumerate(widths())
-        if index >= apart
-    )
+    sizes = widths(rows)
+    gap = " " if 0 <= width - sum(sizes) - gaps < gaps else "  "
+    room = width - sum(size + len(gap) for size in sizes[lead:])
+    sizes[:lead] = widths([row for row in rows if len(gap.join(row[:lead])) <= room])[:lead]
+    room = max(min(room, sum(sizes[:lead]) + len(gap) * (lead - 1)), 0)
 
     def lines(row: Sequence[str]) -> list[str]:
-        names = ["  ".join(row[:apart]).rstrip()] if any(row[:apart]) else []
-        return [*names, pattern.format(*row[apart:]).rstrip()]
+        cells = [
+            cell.rjust(size) if n in table.numeric else cell.ljust(size)
+            for n, (cell, size) in enumerate(zip(row, sizes, strict=True))
+        ]
+        name = gap.join(cells[:lead]).rstrip()
+        above = [name] * (len(name) > room)
+        start = [("" if above else name).ljust(room)] * bool(room)
+        return [*above, gap.join(start + cells[lead:]).rstrip()]
 
     depth = max(map(len, headings))
-    padded = ([""] * (depth - len(own)) + own for own in headings[apart:])
-    yield from [style(printable(", ".join(table.columns[:apart])), "heading")] * any(
-        table.columns[:apart]
-    )
-    for heading in zip(*padded, strict=True):
-        yield style(pattern.format(*heading).rstrip(), "heading")
+    padded = ([""] * (depth - len(own)) + own for own in headings)
+    top = [lines(heading) for heading in zip(*padded, strict=True)]
+    names = [name for *above, _ in top for name in above]
+    yield from (style(line, "heading") for line in names + [one[-1] for one in top])
     for row in rows:
         is_footer = table.footer and row is rows[-1]
         yield from (style(line, "heading") for line in lines(row)) if is_footer else lines(row)

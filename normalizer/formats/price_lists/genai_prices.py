@@ -48,6 +48,8 @@ _TESTS: dict[str, Callable[[str, str], bool]] = {
 }
 _TIER_KEYS = ("service_tier", "processing", "speed")
 _FREE = {"input_mtok": 0, "output_mtok": 0}
+_HOURS = {"audio_hours", "input_audio_hours"}
+_AUDIO_BY_THE_HOUR = {key: wider for key, wider in CACHE_AS_INPUT.items() if "audio" not in key}
 _WEEK: Hours = ((0, 7 * DAY),)
 
 
@@ -140,7 +142,7 @@ def _rows(model: Listed, name: str) -> Iterator[Rate]:
                         end=end,
                         above=above,
                         hours=hours if by_hours[1:] else (),
-                        stand_ins=CACHE_AS_INPUT,
+                        stand_ins=_AUDIO_BY_THE_HOUR if prices.keys() & _HOURS else CACHE_AS_INPUT,
                         note=note if prices else f"genai-prices lists {name} as free.",
                     )
 

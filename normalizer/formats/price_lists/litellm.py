@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -116,6 +117,11 @@ def _grid(entry: Listed) -> _Prices:
                 above = int(match[2]) * 1000 if match[2] else floor
                 prices = grid.setdefault((match[3] or STANDARD, above), {})
                 prices[_COLUMNS[match[1]]] = amount(value, 6)
+    # A threshold for one medium alone leaves the other rates as they are below it.
+    whole = {above for (_, above), prices in grid.items() if prices.keys() & {"input", "output"}}
+    for lower, above in pairwise(sorted({above for _, above in grid})):
+        for tier in _tiers(grid) if above not in whole else ():
+            grid[tier, above] = grid.get((tier, lower), {}) | grid.get((tier, above), {})
     return grid
 
 

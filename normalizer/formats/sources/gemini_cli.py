@@ -1,5 +1,9 @@
 """Gemini CLI."""
 
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
 from normalizer.formats.paths import Node, at
 from normalizer.formats.sources.source import Folder, Line, Source, under
 from normalizer.formats.sources.spans import SPAN
@@ -14,6 +18,16 @@ def _messages(node: Node) -> list[Node] | None:
     return [header, *messages] if isinstance(messages, list) else None
 
 
+@lru_cache(maxsize=256)
+def _project(hashed: str, file: str) -> str:
+    """A session has only a hash. The folder above `chats` has a short name, and the full path."""
+    for chats in (folder for folder in Path(file).parents if folder.name == "chats"):
+        with suppress(OSError, ValueError):
+            return (chats.parent / ".project_root").read_text("utf-8").strip() or hashed
+        return chats.parent.name if chats.parent.parent.name == "tmp" else hashed
+    return hashed
+
+
 SESSIONS = Source(
     name="gemini-cli",
     title="Gemini CLI sessions",
@@ -22,6 +36,7 @@ SESSIONS = Source(
     folders=(Folder("GEMINI_CLI_HOME", "", ".gemini/tmp", ("*/chats/*",)),),
     signs=("sessionId projectHash", "type=gemini id", "$set", "$patch", "$rewindTo"),
     facts={"id": "id", "time": "timestamp", "model": "model"},
+    project_of=_project,
     unpack=_messages,
     carriers=("messages", "$set/messages"),
     lines=(

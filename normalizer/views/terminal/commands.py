@@ -187,7 +187,11 @@ def rates(unpriced: bool, output: Path | None, **options: Any) -> int:
     if not (table := table_for(totals.cells, given, unpriced)) and not (unpriced and given):
         raise InputError("No request in this log names its model, so none can be priced.")
     write(csv_lines(table), output)
-    advice = "Fill in rates per million tokens." if table else "Every named model is priced."
+    advice = (
+        "Fill in any missing rates, per million tokens."
+        if table
+        else "Every named model is priced."
+    )
     source = [Notice("note", f"The rates are from {given.name}.")] if given and table else []
     tell([Notice("note", advice), *source, *job.delivery.notes, *log_notices(totals)])
     return not is_sound(totals)
