@@ -62,10 +62,15 @@ def test_tables(table):
 
 
 def test_the_set_up_commands():
-    """`test` is what runs this, and test_installed.py runs `pip install`."""
+    """`test` is what runs this, and test_installed.py runs the first two."""
     [block] = blocks("sh")
-    serve, *others = (line.partition("#")[0].split() for line in block.values[0].splitlines())
-    assert others == [["python3", "build.py", "test"], ["pip", "install", "."]]
+    lines = [line.partition("#")[0].strip() for line in block.values[0].splitlines()]
+    serve = lines.pop(2).split()
+    assert lines == [
+        "pip install '.[prices]'",
+        "llm-usage report --agents --rates genai-prices",
+        "python3 build.py test",
+    ]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with subprocess.Popen(

@@ -1,5 +1,6 @@
 """From a wheel and from a git URL, in a clean environment elsewhere, every command runs."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 from flit_core.buildapi import build_wheel
 
 from normalizer.views.terminal.commands import commands
+from tests.homes import settle_agents
 from tools import ROOT
 
 LOG = "month/log.jsonl", "--rates", "month/invented-rates.csv"
@@ -65,3 +67,13 @@ def test_every_command_runs(version, source, tmp_path, monkeypatch):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
         assert (done.returncode, words in done.stdout) == (name == "reconcile", True), done.stderr
     assert list((tmp_path / "env").glob("lib/*/site-packages/normalizer/py.typed"))
+
+
+def test_one_install_and_one_command_give_the_agents_a_cost(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    scripts = tmp_path / "env" / "bin"
+    subprocess.run([scripts / "pip", "install", "-q", ".[prices]"], cwd=ROOT, check=True)
+    settle_agents(tmp_path)
+    command = [scripts / "llm-usage", "report", "--agents", "--rates", "genai-prices"]
+    shown = subprocess.check_output(command, env={"HOME": str(tmp_path)}, encoding="utf-8")
+    assert re.match(r"\d+ requests: .* costing \$\d+\.\d\d\.\n", shown)

@@ -6,10 +6,13 @@ import sys
 import litellm
 from litellm.llms.anthropic.chat.transformation import AnthropicConfig
 from litellm.llms.vertex_ai.gemini.vertex_and_google_ai_studio_gemini import VertexGeminiConfig
+from litellm.llms.xai.common_utils import xai_reported_cost_in_usd
 
 
 def cost(body, dialect, provider, model, tier):
     call_type, response = "completion", litellm.ModelResponse(model=model)
+    if charge := xai_reported_cost_in_usd((body.get("usage") or {}).get("cost_in_usd_ticks")):
+        return charge  # as its adapter for xAI does in a live call
     if dialect == "openai-responses":
         shell = {"id": "resp_1", "created_at": 0, "output": []}
         call_type, response = "responses", litellm.ResponsesAPIResponse(**shell | body)

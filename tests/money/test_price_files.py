@@ -11,6 +11,7 @@ from tests.money.cells import MILLION, cell, outcome, rates_in
 IN, OUT = "input_cost_per_token", "output_cost_per_token"
 SEARCH = {"search_context_cost_per_query": {"search_context_size_low": 0.01}}
 SEARCHED = Counts(details={"web_searches": 2})
+HEARD = Counts(MILLION, details={"input_audio": MILLION})
 REASONED = Counts(output_reasoning=MILLION)
 
 
@@ -46,6 +47,7 @@ LITELLM = {
             "windows": [{"hours_utc": "00:00-00:00", "weekdays": [6, 7]}],
         }
     },
+    "audio": entry("gemini", 1e-06, input_cost_per_audio_token_above_200k_tokens=9e-06),
     "per-image": entry("openai", 0.0, output_cost_per_image=0.04),
     "perplexity/sonar-x": entry("perplexity", 1e-06),
     "us.b": entry("bedrock_converse", 3.3e-06),
@@ -83,6 +85,8 @@ LITELLM = {
         ("night", {"at": "2026-09-25T15:59"}, "2"),
         ("night", {"at": "2026-09-25T16:00"}, "1"),
         ("night", {"at": "2026-09-27T16:00"}, "2"),
+        ("audio", {"size": 200_001}, "1"),
+        ("audio", {"size": 200_001, "counts": HEARD}, "9"),
         ("per-image", {}, "no rate for this model"),
         ("sonar-x", {}, "Perplexity adds a request fee, and no single one is listed"),
         ("us.b", {"provider": "bedrock", "region": "us-east-1"}, "3.3"),
@@ -113,6 +117,10 @@ GENAI = [
         "models": [
             listed("m", TIERED, {"and": [{"starts_with": "m"}, {"regex": "^(?!.*tts)"}]}),
             listed("c", CHANGING),
+            listed("v", {"input_mtok": 2})
+            | {"price_variants": [{"when": {"processing": "batch"}, "prices": {"input_mtok": 1}}]},
+            listed("hourly", {"input_mtok": 2, "input_audio_hours": 1}),
+            listed("gift:free", {}),
             listed("odd", [{"prices": {"input_mtok": 1}}, when(2, moon="full")]),
         ],
     },
@@ -133,6 +141,10 @@ GENAI = [
         ("c", {"provider": "openai", "at": "2026-09-21T01:00"}, "2"),
         ("c", {"provider": "openai", "at": "2026-10-01T01:00"}, "3"),
         ("c", {"provider": "azure"}, "3"),
+        ("v", {"tier": "batch"}, "1"),
+        ("v", {"counts": HEARD}, "2"),
+        ("hourly", {"counts": HEARD}, "no input_audio rate"),
+        ("gift:free", {}, "0"),
         ("us.b-v1:0", {"provider": "bedrock"}, "3"),
         ("us.b-v2:0", {"provider": "bedrock"}, "3"),
         ("eu.b-v1:0", {"provider": "bedrock"}, "no rate for this model"),
