@@ -184,7 +184,7 @@ def check_stated(log: Log, options: Options) -> Result:
     if any(row.differs for row in check(totals.cells, options.rates)):
         # Right and wrong rows in one sum would hide the cause, so part them as far as is quick.
         needed = grain(options.rates, options.period, log.kinds)
-        seconds = 1 if totals.lines.requests <= 50_000 else gcd(needed.seconds, 3_600)
+        seconds = 1 if totals.lines.requests <= 250_000 else gcd(needed.seconds, 3_600)
         totals = totals_of(log, options, replace(needed, seconds=seconds))
     result = stated_result(totals, options.rates, options.period, options.inputs)
     return _noting_unpriced(result, [totals], options)
