@@ -12,7 +12,7 @@ _HOST = re.compile(
     r"|^(osVersion|platform|hostname|shell|timezone|user_agent)$",
     re.IGNORECASE,
 )
-_TOOL_LISTS = re.compile(r"tools$|declarations$|tool\.definitions$", re.IGNORECASE)
+_TOOL_LISTS = re.compile(r"tools(added)?$|declarations$|tool\.definitions$", re.IGNORECASE)
 _SCHEMAS = ("input_schema", "inputSchema", "parametersJsonSchema", "schema")
 
 
@@ -58,7 +58,9 @@ class Scrubber:
             with suppress(ValueError, SyntaxError):
                 return repr(self.value(ast.literal_eval(text), key))
         text = self.renamed(text)
-        is_prose = len(text.split()) > 3 or len(text) > 200 or re.search(r"\n|\w[.?!]$", text)
+        is_prose = (
+            len(text.split()) > 3 or len(text) > 200 or re.search(r"\n|\w[.?!](</\w+>)?$", text)
+        )
         return TEXT if is_prose else text
 
 
