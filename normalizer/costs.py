@@ -52,6 +52,8 @@ def price(usage: Any, rates: Rates, *, at: datetime | date | None = None) -> Cos
 def _seconds(at: datetime | date | None) -> int:
     if at is None:
         return int(time.time())
+    if not isinstance(at, date):
+        raise InputError(f"`at` must be a datetime or a date, not {at!r}.")
     moment = at if isinstance(at, datetime) else datetime.combine(at, datetime.min.time())
     return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
@@ -77,7 +79,7 @@ def report(
     date: date | str | None = None,
     zone: str = "UTC",
     log_zone: str | None = None,
-    where: Mapping[str, str] | Iterable[str] = (),
+    where: Mapping[str, object] | Iterable[str] = (),
     sort: str | None = None,
     top: int | None = None,
 ) -> LogReport:

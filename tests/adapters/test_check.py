@@ -127,3 +127,10 @@ def test_one_that_changes_its_input_spoils_nothing():
 def test_an_unknown_dialect_is_refused():
     with pytest.raises(InputError, match="There are: anthropic"):
         check_adapter(claude, "claude")
+
+
+def test_a_field_that_is_never_there_and_a_misspelt_figure_both_fail():
+    [mistake] = check_adapter(lambda u: {"total_input": u.get("prompt_tokens")}, "anthropic")
+    assert mistake.got == {"total_input": 0}
+    misspelt = check_adapter(lambda u: {"total_inputs": 1, "total_output": 1}, "anthropic")
+    assert "Is it total_input?" in misspelt[0].message
