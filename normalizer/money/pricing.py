@@ -24,7 +24,7 @@ _BUCKET_COLUMNS = ("input", "cache_read", "cache_write", "output", "reasoning")
 _FEE_COLUMNS = {"web_searches": "web_search_per_1k", "file_searches": "file_search_per_1k"}
 _NEVER_PRICED = {
     "unassigned": "tokens in the stated total that no field accounts for",
-    "unmetered": "billed by the second or the item, not by the token",
+    "unmetered": "it has no token counts, as when it is billed by the second or the item",
 }
 # The rate to use where a column's own is not given.
 _FALLBACKS = {"reasoning": "output"}
@@ -183,7 +183,10 @@ def _stand_in(column: str, match: Match, notes: list[str], model: str | None) ->
     while wider not in match.prices and wider not in match.barred and wider in match.stand_ins:
         wider = match.stand_ins[wider]
     if wider in match.prices:
-        notes.append(f"{model} has no {column} rate, so its list's calculator takes {wider}'s.")
+        notes.append(
+            f"{model} has no {column} rate in the list, so the {wider} rate is used, as in the "
+            "list's own calculator."
+        )
     return wider if wider in match.prices or wider in match.barred else column
 
 
