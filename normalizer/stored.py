@@ -67,6 +67,7 @@ def to_stored(
     record.findings = usage.problems if findings is None else findings
     record.tags, record.raw = saved_tags(usage, named), without_text(usage.raw)
     record.model, record.provider = without_secret(usage.model), without_secret(usage.provider)
+    record.served_model = without_secret(usage.served_model)
     record.siblings = usage.siblings and without_text(usage.siblings)
     return record
 

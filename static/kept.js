@@ -1,6 +1,7 @@
 // What this browser keeps between visits: the user's own rate rows, and public price files.
 
 export const RATES_KEY = "llm-usage-rates-v1";
+export const TERMS_KEY = "llm-usage-terms-v1"; // the aliases and discounts
 // The files are too large for local storage. This key changes with them, which tells other tabs.
 export const FILES_KEY = "llm-usage-price-files-v1";
 

@@ -1,13 +1,13 @@
 // Wires the page's controls to app.py, and its replies to the page. It knows no tokens or money.
 
 import { chosenFiles, droppedFiles, saveFile } from "./files.js";
-import { keep, keptFiles, RATES_KEY, FILES_KEY, stored } from "./kept.js";
+import { keep, keptFiles, RATES_KEY, FILES_KEY, TERMS_KEY, stored } from "./kept.js";
 import { start } from "./runtime.js";
 
 const PER_PASTE = { request: "", cache: "", reasoning: "" };
 const PASTE_FIGURES = "#answer-top, #answer-more, #shown-reply, #cost";
 const LOG_FIGURES = "#log-headline, #workspace > section > [id^=log-]";
-const STEERING = ["tab", "picked", "sort", "measure", "places"]; // what the Back button restores
+const STEERING = ["tab", "picked", "sort", "measure", "places", "shelf"]; // what the Back button restores
 const root = document.documentElement;
 const main = document.querySelector("main");
 const byId = (id) => document.getElementById(id);
@@ -23,6 +23,7 @@ const python = start({
 });
 const redrawing = new Map(); // for each redraw under way, whether its input has changed since
 let restored = null; // the list of kept price files that Python has been sent
+let returning = null; // the place that the Back button is on its way to
 let fading = null;
 let example = { paste: byId("paste").defaultValue, shown: "" }; // until the user touches it
 let replaced = null; // what the user had typed before an example took its place
@@ -102,6 +103,7 @@ async function redraw(action) {
   redrawing.delete(action);
   if (!redrawing.size) main.ariaBusy = "false";
   show(reply);
+  if (returning && action === "logs.show") takePlace(returning);
   if (reveals) byId("answer-top").firstElementChild?.scrollIntoView({ block: "nearest" });
   reveals = false;
   if (reply.failed || "ready" in root.dataset) return;
@@ -152,7 +154,6 @@ function showView(view) {
   byId("paste-view").hidden = view === "log";
   for (const button of document.querySelectorAll("header [data-view]")) button.ariaCurrent = button.dataset.view === view ? "page" : null;
   clear(view === "log" ? PASTE_FIGURES : LOG_FIGURES);
-  if (view === "log") byId("back").hidden = true;
   if (!changes) return;
   scrollTo(0, 0);
   const current = [...document.querySelectorAll("[aria-current]")].filter((button) => button.offsetParent);
@@ -168,24 +169,37 @@ function open(view) {
 function visit(view, values = {}, draws = true) {
   const here = () => ({ view: byId("log").hidden ? "paste" : "log", values: Object.fromEntries(STEERING.map((name) => [name, typed()[name]])) });
   const before = here();
+  const place = { scroll: scrollY, label: document.activeElement.ariaLabel, isLine: !byId("back").hidden };
+  byId("back").hidden = true;
   fill(values);
   (draws ? open : showView)(view);
   if (JSON.stringify(before) === JSON.stringify(here())) return;
-  history.replaceState(before, "");
+  history.replaceState({ ...before, ...place }, "");
   history.pushState(here(), "");
+}
+
+function takePlace({ scroll = 0, label }) {
+  returning = null;
+  scrollTo(0, scroll);
+  [...document.querySelectorAll("#log button")].find((b) => label && b.ariaLabel === label)?.focus({ preventScroll: true });
+}
+
+function fillTerms() {
+  stored((storage) => fill(JSON.parse(storage.getItem(TERMS_KEY)) ?? {}));
 }
 
 function openLine({ paste }) {
   visit("paste", {}, false);
   loadExample({ example: paste });
+  history.replaceState({ ...history.state, isLine: true }, "");
   byId("back").hidden = false;
   byId("back").firstElementChild.focus({ preventScroll: true });
 }
 
 /** What narrows every figure stays in sight while its controls are folded away. */
 function describeScope() {
-  const { since, until, zone, date, where } = typed();
-  const parts = [since && `from ${since}`, until && `until ${until}`, zone !== "UTC" && zone, date && `undated on ${date}`, where];
+  const { since, until, zone, log_zone, date, where } = typed();
+  const parts = [since && `from ${since}`, until && `until ${until}`, zone !== "UTC" && zone, log_zone && `bare times in ${log_zone}`, date && `undated on ${date}`, where];
   byId("scope-set").textContent = parts.some(Boolean) ? `: ${parts.filter(Boolean).join(", ")}` : "";
 }
 
@@ -293,7 +307,9 @@ function openLink() {
 }
 
 addEventListener("input", ({ target }) => {
-  if (target.type === "file") return;
+  if (target.type === "file" || target.dataset.onChange) return;
+  const { aliases, discounts } = typed();
+  if (["aliases", "discounts"].includes(target.name)) stored((storage) => storage.setItem(TERMS_KEY, JSON.stringify({ aliases, discounts })));
   const action = target.closest("[data-on-input]")?.dataset.onInput;
   if (target.id === "more-examples") target.value && loadExample(target.selectedOptions[0].dataset);
   else if (target.id === "paste") leaveExample();
@@ -312,12 +328,14 @@ addEventListener("keydown", (event) => {
 
 addEventListener("change", ({ target }) => {
   if (target.files?.length) drop(chosenFiles(target), target.dataset.drop);
+  else if (target.dataset.onChange) act(target.dataset.onChange);
 });
 
 addEventListener("click", ({ target }) => {
   const { dataset, value } = target.closest("button") ?? { dataset: {} };
   if (dataset.action === "logs.example") visit("log", {}, false);
   if (dataset.view) visit(dataset.view);
+  else if (target.id === "go-back") history.back();
   else if (dataset.go) visit("log", JSON.parse(dataset.go));
   else if (target.id === "undo") leaveExample(replaced), byId("paste").focus();
   else if (dataset.action) act(dataset.action, { value });
@@ -340,10 +358,18 @@ addEventListener("drop", (event) => {
 });
 
 addEventListener("popstate", ({ state }) => {
-  fill(state?.values ?? {});
+  // A filter of the example's is not for the user's own files.
+  if (state?.values.shelf === typed().shelf) fill(state.values);
+  returning = state?.view === "log" ? state : null;
+  byId("back").hidden = !state?.isLine;
   open(state?.view ?? "paste");
 });
-addEventListener("storage", ({ key }) => [RATES_KEY, FILES_KEY].includes(key) && open(byId("log").hidden ? "paste" : "log"));
+addEventListener("storage", ({ key }) => {
+  if (key === TERMS_KEY) fillTerms();
+  if ([RATES_KEY, FILES_KEY, TERMS_KEY].includes(key)) open(byId("log").hidden ? "paste" : "log");
+});
 addEventListener("hashchange", () => location.hash && openLink());
 byId("zones").append(...["UTC", "local", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
+history.scrollRestoration = "manual";
+fillTerms();
 openLink();

@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from normalizer.calls.times import moment_of
+from normalizer.counts import summed
 from normalizer.ledger.log import Log
 from normalizer.ledger.tally import Tally, by_tags, cells_of
 from normalizer.ledger.totals import Cell, Grain, Place
@@ -15,6 +17,7 @@ from normalizer.money.layers import Rates
 from normalizer.money.period import KEYS, Period, grain, select
 from normalizer.money.pricing import Price, price, unit_costs
 from normalizer.money.where import Condition, only
+from normalizer.record import Part, Usage
 
 
 class DearRequest(Struct):
@@ -22,6 +25,29 @@ class DearRequest(Struct):
     time: float | None  # negative: only the day is known
     cell: Cell
     price: Price
+
+    @property
+    def record(self) -> Usage:
+        kind, shares = self.cell.kind, self.cell.shares
+        record = Usage(dialect=kind.dialect, provider=kind.provider, model=kind.models[0])
+        record.take(summed(share.counts for share in shares))
+        record.parts = (
+            tuple(Part(*s.counts.buckets, s.counts.details, s.model) for s in shares)
+            if shares[1:]
+            else ()
+        )
+        record.served_model, record.service_tier, record.region = (
+            kind.served,
+            kind.tier,
+            kind.region,
+        )
+        record.beside = ("read", "write") * (not kind.cache_inside) + ("reasoning",) * (
+            not kind.reasoning_inside
+        )
+        record.summed, record.requests = kind.summed, self.cell.requests
+        record.stated_cost, record.is_charge = shares[0].stated, shares[0].is_charge
+        record.timestamp, record.date_only = moment_of(self.time) if self.time else (None, False)
+        return record
 
 
 def dearest(

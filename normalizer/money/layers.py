@@ -29,6 +29,7 @@ class Layer(Struct):
     patterns: Sequence[str] = ()
     table: list[dict[str, str]] | None = None  # a CSV's rows in plain spelling; None: it is public
     notes: Sequence[str] = ()
+    leaves: frozenset[str] = frozenset()  # names that it leaves to the layers below
 
     def rows(self, name: str, provider: str | None) -> list[Rate]:
         rows = self.rows_of(name, provider)
@@ -38,6 +39,8 @@ class Layer(Struct):
     def find(self, asked: Asked) -> tuple[list[Rate], Match] | None:
         """The rows of the first name that fits. A gap in them is never filled from a later name."""
         names, provider = asked.names, asked.provider
+        if not self.leaves.isdisjoint(names):
+            return None
         for name in names:
             if rows := self.rows(name, provider):
                 return rows, Match()
@@ -82,7 +85,13 @@ class Rates:
         self.discounts = dict(discounts or {})
         self.name = ", then ".join(layer.name for layer in layers) or "the log's own charges"
         self.notes = [note for layer in layers for note in layer.notes]
-        self.notes += [f"{n:%} is taken off the rates of {of}." for of, n in self.discounts.items()]
+        is_mixed = len({layer.table is None for layer in layers}) > 1
+        for of, off in self.discounts.items():
+            is_public = is_mixed and all(layer.name != of for layer in layers)
+            own = " Your own rates are taken as net, and are not discounted." * is_public
+            self.notes.append(
+                f"{off:%} is taken off the {'public ' * is_public}rates of {of}.{own}"
+            )
         stated = {layer.currency: layer.name for layer in layers if layer.currency}
         if len(stated) > 1:
             each = " and ".join(f"{name} is in {currency}" for currency, name in stated.items())

@@ -42,16 +42,16 @@ def over_time(
     key = [name for name in by if name not in DATE_KEYS][:1]
     found = report(totals, ["day", *key], rates if in_money else None, period)
     days: dict[date, dict[str, Decimal]] = defaultdict(lambda: defaultdict(Decimal))
-    undated = 0
+    undated, unpriced = 0, set[date]()
     for row in found.rows:
         parts = by_bucket(row, in_money)
         if not row.keys[0]:
             undated += row.requests
             continue
+        sizes = days[day := date.fromisoformat(row.keys[0])]
+        unpriced.update([day] * (in_money and not row.complete))
         for name, amount in parts.items():
-            days[date.fromisoformat(row.keys[0])][(row.keys[1] or NO_VALUE) if key else name] += (
-                amount
-            )
+            sizes[(row.keys[1] or NO_VALUE) if key else name] += amount
     sums: Counter[str] = Counter()
     for parts in days.values():
         sums.update(parts)
@@ -75,7 +75,11 @@ def over_time(
         else lambda n: compact(n, 0),
     )
     chart.title = f"{'Cost' if in_money else 'Tokens'} per {chart.step}"
-    chart.title += ", as far as it is priced" * (in_money and not found.total.complete)
+    gaps = {day.strftime(DATE_KEYS[chart.step]) for day in unpriced}
+    for stack in (stack for stack in chart.stacks if stack.key in gaps):
+        stack.total = f"{stack.total} + unpriced" if stack.parts else "no rate"
+        stack.is_partial = True
+    chart.title += ", with ? where some is unpriced" * bool(gaps)
     chart.title += f", without {counted(undated, 'undated request')}" * bool(undated)
     return chart
 

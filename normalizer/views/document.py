@@ -54,6 +54,7 @@ class Stack(Struct):
     total: str
     parts: list[tuple[str, Bar]]  # each amount, from the bottom up
     tick: str = ""
+    is_partial: bool = False  # some of its usage has no cost
 
 
 class Columns(Struct):

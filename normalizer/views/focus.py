@@ -33,7 +33,7 @@ def focus_rows(
     charges = list(charges)
     if any(charge.amount is None for charge in charges):
         raise InputError(
-            "FOCUS needs every cost. Add the missing rates, or narrow it with --where."
+            "FOCUS needs every cost. Add the missing rates, or filter those requests out."
         )
     if not currency:
         raise InputError("FOCUS needs a currency. Give one in the rate table or with the amount.")

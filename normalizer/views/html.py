@@ -1,6 +1,5 @@
 """The templates that turn answers into HTML."""
 
-import json
 import re
 import sys
 from functools import cache
@@ -36,7 +35,7 @@ def environment() -> Environment:
     made.filters |= {
         "n": spell,
         "breakable": _breakable,
-        "json": json.dumps,
+        "whole_amounts": _whole_amounts,
         "equation": lambda terms: equation(*terms),
     }
     made.globals |= {
@@ -63,6 +62,14 @@ def standalone(document: Document) -> str:
 def _breakable(name: str) -> Markup:
     """A field's name that may wrap between its words, so that it is never cut."""
     return Markup("<wbr>").join(re.split(r"(?<=[_.])|(?<=[a-z])(?=[A-Z\[])", name))
+
+
+def _whole_amounts(text: str) -> Markup:
+    """A line that broke after a minus sign would show a saving as a cost."""
+    parts = enumerate(re.split(r"(\(?[−+][$€£]\S*)", text))
+    return Markup().join(
+        Markup('<span class="n">{}</span>').format(p) if n % 2 else p for n, p in parts
+    )
 
 
 def _longest_word(text: str) -> int:

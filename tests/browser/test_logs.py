@@ -135,7 +135,8 @@ def test_files_are_added_listed_and_removed(opened):
     drop(opened, {"one.jsonl": line(4, "search", "gpt-b", 1_000_000, 0, 0)})
     listed(opened).to_have_text(["log.jsonl", "one.jsonl", "(2) one.jsonl", "Your own rows"])
     verdict(opened).to_contain_text("$38.50 plus unpriced")
-    drop(opened, {"log.jsonl": LOG + line(5, "search", "gpt-b", 2_000_000, 0, 0)})
+    expect(opened.locator("#files-problem")).to_contain_text("both count")
+    drop(opened, {"log.jsonl": line(5, "search", "gpt-b", 2_000_000, 0, 0) + LOG})
     verdict(opened).to_contain_text("$40.50 plus unpriced")
     expect(opened.locator("#status")).to_contain_text("takes its place")
     expect(opened.locator("#log-files")).to_contain_text("Your own format · 4 requests")
@@ -245,6 +246,8 @@ def test_every_flagged_line_opens_and_the_keyboard_finds_the_way_back(empty):
     expect(empty.get_by_role("button", name="a:b.jsonl:100")).to_be_visible()
     buckets(empty).to_have_count(0)
     expect(empty.locator("#to-findings")).to_be_focused()
+    drop(empty, {"b.jsonl": ONE + "{cut\n"})
+    expect(empty.get_by_role("button", name="b.jsonl:2", exact=True)).to_be_visible()
 
 
 def test_a_line_of_a_file_that_has_grown_asks_for_the_file_again(empty, tmp_path):
@@ -257,6 +260,24 @@ def test_a_line_of_a_file_that_has_grown_asks_for_the_file_again(empty, tmp_path
     expect(empty.locator("#status")).to_contain_text("Drop the file again")
     empty.locator("input[type=file]").first.set_input_files(path)
     verdict(empty).to_contain_text("4 requests")
+
+
+def test_times_without_an_offset_are_read_again_in_their_zone(opened):
+    drop(opened, {"bare.jsonl": ONE.replace("12:00:00Z", "23:00:00")})
+    verdict(opened).to_contain_text("to Sep 3")
+    for zone, day in (("UTC-5", "to Sep 4"), ("", "to Sep 3")):
+        narrow(opened, "Zone of bare times", zone)
+        opened.keyboard.press("Enter")
+        verdict(opened).to_contain_text(day)
+
+
+def test_a_request_that_needs_its_neighbours_opens_as_it_was_counted(empty):
+    folder = FIXTURES / "codex/sessions"
+    empty.locator("input[webkitdirectory]").first.set_input_files(folder)
+    go_to(empty, "requests").get_by_role("button").first.click()
+    largest = max(read(folder), key=lambda record: record.total)
+    buckets(empty).to_have_text(figures_of([largest]))
+    expect(empty.locator("#answer .reading")).to_contain_text(largest.model)
 
 
 def test_a_paste_while_a_log_is_read_keeps_its_answer(reading):

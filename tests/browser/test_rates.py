@@ -1,6 +1,7 @@
 """The rate grid, and the rates that the browser remembers."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -78,6 +79,21 @@ def test_a_row_that_is_left_blank_stays_unpriced_after_a_reload(page):
     page.reload()
     drop(page, {"log.jsonl": log})
     verdict(page).to_contain_text("$2.50 plus unpriced")
+    expect(page.locator(".stack button")).to_have_accessible_name(re.compile(r"2.50 \+ unpriced"))
+    drop(page, {"prices.json": price_file(gpt_4o_2024_05_13=5)})
+    verdict(page).to_contain_text("$7.50 on")
+
+
+def test_rates_for_a_model_outside_the_log_stay_and_replaced_ones_can_come_back(page):
+    drop(page, {"log.jsonl": LOG, "rates.csv": RATES + "next,0,0,1,USD\n"})
+    go_to(page, "migrate")
+    page.get_by_label("The same traffic on").fill("next")
+    verdict(page, "migrate").to_contain_text("$37.50 would be $3.00")
+    drop(page, {"new.csv": "model,input,output,currency\ngpt-b,2,4,USD\n"})
+    expect(page.locator("#files-problem")).to_contain_text("your earlier ones for gpt-b")
+    verdict(page, "migrate").to_contain_text("$39.50 would be $3.00")
+    press(page, "Bring back my earlier rates for gpt-b")
+    verdict(page).to_have_text(PRICED)
 
 
 def test_rates_typed_in_two_tabs_are_both_kept(page):
@@ -123,7 +139,7 @@ def test_remembered_rates_outlast_other_logs_the_example_and_a_reload(page):
     verdict(page).to_have_text(PRICED)
     press(page, "Remove Your own rows")
     verdict(page).to_have_text(UNPRICED)
-    press(page, "Bring back the rows that I removed")
+    press(page, "Bring back my earlier rates for gpt-a, gpt-b and gpt-example")
     verdict(page).to_have_text(PRICED)
 
 
@@ -143,6 +159,14 @@ def test_own_rows_lie_over_a_price_file_and_both_are_remembered(page):
     expect(page.locator("#log-files")).to_contain_text("1 model used · kept in this browser")
     page.get_by_label("Discounts").fill("prices.json=10%")
     verdict(page).to_contain_text("$12.00 from")
+    page.reload()
+    drop(page, {"log.jsonl": LOG})
+    expect(go_to(page, "requests").locator("[data-label=Cost]").first).to_have_text("$4.50")
+    press(page, "Open log.jsonl:2")
+    expect(page.locator("#cost tfoot")).to_contain_text("$4.5")
+    page.go_back()
+    expect(page.get_by_role("button", name="Open log.jsonl:2")).to_be_focused()
+    go_to(page, "rates")
     page.get_by_label("Discounts").fill("")
     press(page, "Remove prices.json")
     verdict(page).to_contain_text("$3.00 plus unpriced")

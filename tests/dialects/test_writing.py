@@ -30,7 +30,8 @@ def test_reading_it_back_gives_the_same_buckets_or_there_was_a_warning(dialect, 
     with warnings.catch_warnings(record=True, action="always") as caught:
         fields = Usage(*call, details).to_dialect(dialect)
     lost = {name: n for name in LACKS.get(dialect, "").split() if (n := getattr(call, name))}
-    assert [warning.category for warning in caught] == [DialectWarning] * len(lost)
+    on_buckets = [one.category for one in caught if "cheaper write" not in str(one.message)]
+    assert on_buckets == [DialectWarning] * len(lost)
     kept = call._replace(
         fresh=call.fresh + lost.get("read", 0) + lost.get("write", 0),
         visible=call.visible + lost.get("reasoning", 0),
@@ -56,6 +57,9 @@ def test_it_says_what_an_independent_emitter_says(dialect):
 def test_opentelemetry_is_inclusive_and_langfuse_is_disjoint():
     split = {"ephemeral_5m_input_tokens": 50, "ephemeral_1h_input_tokens": 150}
     usage = normalize(anthropic(CALL) | {"cache_creation": split})
+    with pytest.warns(DialectWarning, match="no field for cache_write_1h"):
+        usage.to_dialect("opentelemetry")
+    usage.details.clear()
     assert usage.to_dialect("opentelemetry") == {
         "gen_ai.usage.input_tokens": 1_010,
         "gen_ai.usage.cache_read.input_tokens": 800,

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextvars
 import gc
 import json
 import subprocess
@@ -202,6 +203,19 @@ def test_a_call_has_the_tags_of_the_blocks_that_it_started_in(server, recorder):
         {"team": "ads", "cost centre": "7", "by": "a@example.com", "trial": "true"},
         {"team": "search"},
     ]
+
+
+def test_a_block_that_ends_in_another_context_neither_raises_nor_lingers(server, recorder):
+    def chunks():
+        with recorder.tagged(customer="a"):
+            yield
+
+    started, context = chunks(), contextvars.copy_context()
+    context.run(next, started)
+    assert list(started) == []
+    with recorder.attach(CLAUDE.client(server.url)) as client:
+        context.run(CLAUDE.start, client)
+    assert [record["tags"] for record in lines(recorder.path)] == [{"team": "search"}]
 
 
 @pytest.mark.parametrize("way", [CHAT, Way("gemini", "aiohttp"), Way("gemini", "async")], ids=str)

@@ -8,6 +8,7 @@ from normalizer import normalize, read
 from tests.production.sdks import WHOLE
 
 
+@pytest.mark.filterwarnings("ignore:.*cheaper write")
 @pytest.mark.parametrize("dialect", ["opentelemetry", "openinference"])
 def test_spans_read_back_equal(dialect, server, tmp_path):
     with (tmp_path / "spans.json").open("w") as file:

@@ -10,17 +10,13 @@ from normalizer.errors import InputError
 from normalizer.ledger.log import Log
 from normalizer.money.layers import Rates
 from normalizer.money.period import Period, read_day, read_zone
-from normalizer.money.rate_files import rates_of, read_pairs
 from normalizer.money.where import Condition, read_conditions
 from normalizer.views.page import price_files
+from normalizer.views.page.price_files import items
 from normalizer.views.page.workspace import Workspace
 
 Made = TypeVar("Made")
 _SHARED = ("since", "until", "date", "zone", "where", "aliases", "discounts")
-
-
-def items(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 class Controls:
@@ -39,10 +35,9 @@ class Controls:
         return self._form.get(name, "").strip()
 
     def _rates(self) -> Rates | None:
-        layers = {layer.name: layer for layer in self.workspace.grid.layers()} | self.public
-        aliases = read_pairs(items(self["aliases"]), "prod-chat=gpt-5")
-        discounts = read_pairs(items(self["discounts"]), "openai=15%", needs_name=False)
-        return rates_of(layers, aliases, discounts) if layers else None
+        if self.workspace.is_example:
+            return Rates(layers) if (layers := self.workspace.grid.layers()) else None
+        return price_files.layered(self.workspace.grid, self._form)
 
     @property
     def log(self) -> Log:

@@ -10,7 +10,7 @@ from normalizer.views.html import render
 from normalizer.views.page import explore
 from normalizer.views.page.controls import Controls
 from normalizer.views.page.messages import Reply
-from normalizer.views.page.rate_grid import OWN
+from normalizer.views.page.rate_grid import OWN, priced_models
 from normalizer.views.page.sections import SECTIONS, result_of
 
 TABS = {
@@ -30,7 +30,8 @@ _OWN_VIEWS = {
 }
 
 
-def drawn(controls: Controls, can_undo: bool) -> Reply:
+def drawn(controls: Controls, can_undo: str) -> Reply:
+    """`can_undo` names the models whose earlier rates can be brought back."""
     workspace, tab = controls.workspace, controls["tab"] or "report"
     is_open = "log" in workspace.logs
     reply = Reply(shows={"workspace": is_open, "no-log": not is_open})
@@ -102,9 +103,11 @@ def _gap(controls: Controls) -> str:
 def _rate_cards(controls: Controls) -> list[tuple[str, str, str]]:
     """Each layer's name, what it is used for, and what removes it."""
     workspace, rates = controls.workspace, controls.rates
-    kept = "invented" if workspace.is_example else "kept in this browser"
-    models = {row["model"].lower() for row in workspace.grid.known}
-    cards = [(OWN.capitalize(), f"{counted(len(models), 'model')} · {kept}", "own")] * bool(models)
+    title, kept = OWN.capitalize(), "kept in this browser"
+    if workspace.is_example:
+        title, kept = "Invented rates", "not kept"
+    models = priced_models(workspace.grid.known)
+    cards = [(title, f"{counted(len(models), 'model')} · {kept}", "own")] * bool(models)
     asked = {naming for log in workspace.logs.values() for k in log.kinds for naming in namings(k)}
     for name, layer in controls.public.items():
         used = {n[0] for n in asked if rates and rates.layer_of(n) is layer}

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Collection
+from datetime import tzinfo
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -29,10 +30,12 @@ _OF_A_SUM = re.compile(r"date|day|month|period|provider|vendor|model|amount|cost
 _A_COUNT = re.compile(r"input|output|token")
 
 
-def sort_out(folder: str, purpose: str, *, beside_a_log: bool) -> Dropped:
+def sort_out(
+    folder: str, purpose: str, *, beside_a_log: bool, zone: tzinfo | None = None
+) -> Dropped:
     """Without a `purpose`, each file is taken for what it looks like."""
     found: Dropped = {}
-    for file in log_files([folder]):
+    for file in log_files([folder], zone):
         path = Path(file.name).relative_to(folder)
         file = replace(file, name=str(path), named=len(path.parts) == 1)
         found.setdefault(purpose or _purpose_of(file), []).append(file)

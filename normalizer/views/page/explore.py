@@ -2,16 +2,17 @@
 
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import partial
 
 from msgspec import Struct
 
 from normalizer import jobs
-from normalizer.counts import LABELS, Counts
+from normalizer.counts import LABELS
 from normalizer.findings import counted
 from normalizer.ledger.flags import FIRST_PLACES
 from normalizer.ledger.totals import Totals
 from normalizer.money.amounts import format_money
-from normalizer.money.dearest import dearest
+from normalizer.money.dearest import DearRequest, dearest
 from normalizer.money.layers import Rates
 from normalizer.money.period import DATE_KEYS, NO_VALUE, Period, days_of, group_key
 from normalizer.money.report import Group, Report, report
@@ -56,11 +57,12 @@ def headline_html(controls: Controls) -> str:
         facts[:0] = tokens_sentence(total), priced
         title = f"{_cost(total, view.found.currency, 'plus')}{_span(view)}{_leader(view.found)}."
     serious = [alert for alert in view.alerts if alert.level != "note"]
+    others = len(serious) - sum(flag.code == "unreadable" for flag in view.totals.flags)
     level = "error" if any(alert.level == "error" for alert in serious) else "warning"
     at_stake = sum(flag.tokens for flag in view.totals.flags if flag.level != "note")
     warnings = ", ".join(
         [f"{counted(lines.unreadable, 'line')} unreadable"] * bool(lines.unreadable)
-        + [counted(len(serious), "warning")] * bool(serious)
+        + [counted(others, "warning")] * bool(others)
         + [f"on up to {counted(at_stake, 'token')}"] * bool(at_stake)
     )
     return render(
@@ -124,7 +126,8 @@ def report_html(controls: Controls) -> str:
     view = overview(controls)
     found, by = view.found, list(controls.options("by", "then_by").by)
     total = found.total
-    in_money = total.cost is not None and controls["measure"] != "tokens"
+    in_money = _by_cost(controls)
+    short = partial(compact, exact_below=1_000) if total.counts.total >= 10_000_000 else compact
     sort = controls["sort"] or (
         "name" if by and by[0] in DATE_KEYS else "cost" if in_money else "tokens"
     )
@@ -137,13 +140,13 @@ def report_html(controls: Controls) -> str:
         if not in_money:
             return [
                 f"{row.requests:,}",
-                *map(compact, counts.buckets),
-                compact(counts.total),
+                *map(short, counts.buckets),
+                short(counts.total),
                 *cost,
             ]
         hits = _percent(counts.input_cache_read / counts.total_input) if counts.total_input else ""
         share = _percent(row.cost / total.cost) if row.cost is not None and total.cost else ""
-        return [f"{row.requests:,}", compact(counts.total), hits, *cost, share]
+        return [f"{row.requests:,}", short(counts.total), hits, *cost, share]
 
     def line(row: Group) -> GroupRow:
         names = [key or NO_VALUE for key in row.keys]
@@ -153,10 +156,10 @@ def report_html(controls: Controls) -> str:
     inner: dict[str | None, list[Group]] = {}
     for row in ranked(report(view.totals, by, view.rates, view.period).rows) if by[1:] else ():
         inner.setdefault(row.keys[0], []).append(row)
-    groups = [
-        row for outer in ranked(found.rows) if by for row in (outer, *inner.get(outer.keys[0], ()))
-    ]
-    rows = [*map(line, groups[:MOST_ROWS])]
+    outers = ranked(found.rows)[:MOST_ROWS] if by else []
+    each = max(3, MOST_ROWS // (len(outers) or 1))
+    rows = [line(row) for one in outers for row in (one, *inner.get(one.keys[0], [])[:each])]
+    hidden = len(found.rows) * bool(by) + sum(map(len, inner.values())) - len(rows)
     middle = (
         ["Tokens", "Cache hits", "Cost", "Share"]
         if in_money
@@ -181,7 +184,7 @@ def report_html(controls: Controls) -> str:
         columns=columns,
         rows=rows,
         sort=sort,
-        hidden=len(groups) - len(rows),
+        hidden=hidden,
         legend={label: name for name, label in COST_LABELS.items() if parts.get(name)},
         counts=total.counts,
         lines=[accounting(view.totals), *cache_lines(found), *scope(view.period)],
@@ -208,18 +211,26 @@ def _bars(row: Group) -> list[Bar]:
     return bars
 
 
+def _by_cost(controls: Controls) -> bool:
+    return overview(controls).found.total.cost is not None and controls["measure"] != "tokens"
+
+
+def dearest_requests(controls: Controls) -> list[DearRequest]:
+    options, rates = controls.options(), overview(controls).rates
+    asked = rates, options.period, list(options.where), MOST_REQUESTS, _by_cost(controls)
+    return controls.made("dearest", ("picked", "measure"), lambda: dearest(controls.log, *asked))
+
+
 def requests_html(controls: Controls) -> str:
-    view, options = overview(controls), controls.options("by")
-    has_cost = view.found.total.cost is not None
-    by_cost, period = has_cost and controls["measure"] != "tokens", options.period
-    found = dearest(controls.log, view.rates, period, list(options.where), MOST_REQUESTS, by_cost)
+    view, options, found = overview(controls), controls.options("by"), dearest_requests(controls)
+    has_cost, by_cost, period = view.found.total.cost is not None, _by_cost(controls), view.period
     keys = [*dict.fromkeys(["model", *(key for key in options.by if key not in DATE_KEYS)])]
     rows = []
     for request in found:
         cell, time = request.cell, request.time
-        row = Group(cost=request.price.amount, complete=not request.price.unpriced, counts=Counts())
-        for share in cell.shares:
-            row.counts.add(share.counts)
+        row = Group(
+            (), 1, request.record, request.price.amount, complete=not request.price.unpriced
+        )
         when = "no time"
         if time:
             moment = datetime.fromtimestamp(abs(time), period.zone if time > 0 else UTC)

@@ -1,11 +1,12 @@
 """Dropped files, as entries of the workspace's list."""
 
+from datetime import tzinfo
 from itertools import count
 
 from msgspec.structs import replace
 
 from normalizer.reading.files import Span
-from normalizer.views.page.dropped import contents
+from normalizer.views.page.dropped import contents, require_unchanged
 from normalizer.views.page.open_log import OpenLog
 from normalizer.views.page.workspace import Loaded, Role
 
@@ -15,7 +16,21 @@ _FILES = 1 << 24  # each entry has this many numbers for its files
 _numbers = count(1)
 
 
-def entries_of(role: Role, files: list[Span], present: list[Loaded]) -> list[Loaded]:
+def _holds(old: Loaded, new: Loaded) -> bool:
+    files = {(name.rpartition("/")[2], *start) for name, start in old.starts.items()}
+    return all((name.rpartition("/")[2], *start) in files for name, start in new.starts.items())
+
+
+def read_again(entry: Loaded, zone: tzinfo | None) -> Loaded:
+    files = [replace(file, zone=zone) for file in entry.log.files] if entry.log else []
+    require_unchanged(files)
+    number = next(_numbers)
+    return replace(entry, log=OpenLog(files, number * _FILES), number=number)
+
+
+def entries_of(
+    role: Role, files: list[Span], present: list[Loaded], doubts: list[str]
+) -> list[Loaded]:
     """A log's folder is one entry. No two get one name, so a line opens in the right file."""
     is_log = role in ("log", "later")
     groups: dict[str, list[Span]] = {}
@@ -29,6 +44,13 @@ def entries_of(role: Role, files: list[Span], present: list[Loaded]) -> list[Loa
         starts = {file.name: (file.size, contents(file, _START)[1]) for file in own}
         entry = Loaded(role, name, starts, number=next(_numbers))
         others = [one for one in present if not entry.continues(one)]
+        if holder := next((one for one in others if one.role == role and _holds(one, entry)), None):
+            doubts.append(f"{name} is not added, since it is already loaded in {holder.name}.")
+            continue
+        if any(one.role == role and one.name == name for one in others):
+            doubts.append(
+                f"Another {name} is loaded, and both count. Remove it if this one replaces it."
+            )
         taken = {one.name for one in others} | {
             f.name for one in others if one.log for f in one.log.files
         }

@@ -1,31 +1,38 @@
 """What the page does with dropped files, and with each click in the workspace."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from normalizer.errors import InputError
+from normalizer.money.amounts import listed
+from normalizer.money.period import read_log_zone
 from normalizer.money.rate_files import read_layer
+from normalizer.pastes.paste import read_paste
 from normalizer.reading.files import Span
 from normalizer.reading.texts import decode
+from normalizer.stored import to_stored
 from normalizer.views import sample_month
 from normalizer.views.html import render
 from normalizer.views.page import price_files, saving
 from normalizer.views.page.controls import Controls
 from normalizer.views.page.drawing import drawn
 from normalizer.views.page.dropped import Dropped, contents, sort_out
-from normalizer.views.page.intake import entries_of
+from normalizer.views.page.explore import dearest_requests
+from normalizer.views.page.intake import entries_of, read_again
 from normalizer.views.page.messages import Ask, Download, Reply
 from normalizer.views.page.open_log import text_at
-from normalizer.views.page.rate_grid import RateRow, read_remembered
+from normalizer.views.page.rate_grid import RateRow, priced_models, read_remembered
 from normalizer.views.page.workspace import Loaded, Role, Workspace
+from normalizer.views.text import to_json
 
 _ROLES: tuple[Role, ...] = ("log", "later", "statement", "skus")
 _KEY_CONTROLS = ("by", "then_by", "compare_by", "migrate_by", "allocate_by")
 _FRESH = dict.fromkeys(
     ("tab", "picked", "places", "sort", "measure", "since", "until", "date", "where", "split"), ""
-) | dict.fromkeys(("amount", "models", "aliases", "discounts", *_KEY_CONTROLS), "")
+) | dict.fromkeys(("amount", "models", *_KEY_CONTROLS), "")
 
 
 class Session:
@@ -37,6 +44,7 @@ class Session:
         self._arrived: list[Loaded] = []
         self._rate_files: list[Span] = []
         self._problems: list[str] = []
+        self._doubts: list[str] = []
         self._is_read = False
         self._stored = [""]  # the remembered rates as this tab last saw and wrote them
         self._written = _as_text([])  # the rows that they hold
@@ -47,7 +55,18 @@ class Session:
         if self._target is not self._own:
             self._abandon()
         has_log = "log" in self._own.logs or any(one.log for one in self._unread + self._arrived)
-        return self._take(self._own, sort_out(ask.folder, ask.value, beside_a_log=has_log))
+        zone = read_log_zone(ask.form.get("log_zone", "").strip() or None)
+        return self._take(
+            self._own, sort_out(ask.folder, ask.value, beside_a_log=has_log, zone=zone)
+        )
+
+    def reread(self, ask: Ask) -> Reply:
+        """Once the zone of the logs' times has changed."""
+        zone = read_log_zone(ask.form.get("log_zone", "").strip() or None)
+        if self.workspace.is_example:
+            return Reply()
+        self._unread += [read_again(one, zone) for one in self._own.files if one.log]
+        return self._take(self._own, {})
 
     def example(self, ask: Ask) -> Reply:
         if self._target is self._own and (self._unread or self._arrived):
@@ -65,7 +84,7 @@ class Session:
         self._target, self._is_read = target, False
         for role in _ROLES:
             present = target.files + self._arrived + self._unread
-            self._unread += entries_of(role, files.get(role, []), present)
+            self._unread += entries_of(role, files.get(role, []), present, self._doubts)
         self._rate_files += files.get("rates", ())
         return Reply({"files-problem": ""}, shows={"reading": True}, then="logs.step")
 
@@ -74,7 +93,9 @@ class Session:
         if self._is_read:
             return self._commit(ask)
         if not self._unread:
-            self._is_read = bool(self._arrived or self._rate_files or self._problems)
+            self._is_read = bool(
+                self._arrived or self._rate_files or self._problems or self._doubts
+            )
             return Reply(shows={"reading": False}, then="logs.step" if self._is_read else None)
         entry, position = self._unread[0], None
         try:
@@ -96,7 +117,7 @@ class Session:
 
     def _abandon(self) -> None:
         self._unread, self._arrived, self._rate_files, self._problems = [], [], [], []
-        self._target, self._is_read = self._own, False
+        self._target, self._is_read, self._doubts = self._own, False, []
 
     def _commit(self, ask: Ask) -> Reply:
         target, arrived, rate_files, problems = (
@@ -105,6 +126,7 @@ class Session:
             self._rate_files,
             self._problems,
         )
+        doubts = self._doubts
         self._abandon()
         problems += self._sync(ask)
         # There can be only one SKU mapping.
@@ -117,19 +139,22 @@ class Session:
             )
         ]
         target.change([one for one in arrived if one not in stale], stale)
-        kept = []
+        kept, before = [], target.grid
         for file in rate_files:
             try:
                 kept += self._take_rates(target, file)
             except InputError as error:
                 problems.append(f"{error} None of that file's rates is used.")
+        if lost := self._set_aside(before.lost_to(target.grid)):
+            doubts.append(f"The loaded rates take the place of your earlier ones for {lost}.")
         reset = {"split": ""} if any(one.role == "later" for one in arrived) else {}
         ask.form |= reset
         reply = self._opened(ask, target, problems)
         reply.keep, reply.values = kept, reply.values | reset
+        reply.regions["files-problem"] += render("doubts.html", doubts=doubts)
         if stale:
-            reply.say = f"{stale[0].name} was loaded before, and the new one takes its place."
-        if "log" not in target.logs and not problems:
+            reply.say = f"{stale[0].name} is read again, and takes its place."
+        if "log" not in target.logs and not (problems or doubts):
             reply.regions["files-problem"] = render("waiting.html")
         return reply
 
@@ -148,7 +173,7 @@ class Session:
         workspace, forget = self.workspace, None
         self._sync(ask)
         if ask.value == "own":
-            self._forgotten = workspace.grid.known
+            self._set_aside(workspace.grid.known)
             workspace.redraw_grid([])
         elif ask.value.startswith("prices/"):
             price_files.LAYERS.pop(forget := ask.value.removeprefix("prices/"), None)
@@ -159,10 +184,18 @@ class Session:
         return reply
 
     def undo(self, ask: Ask) -> Reply:
-        """Bring back the user's own rows."""
+        """Bring back the user's earlier rows. What they displace can come back in turn."""
         self._sync(ask)
-        self._own.grid, self._forgotten = self._own.grid.with_table(self._forgotten), []
+        before = self._own.grid
+        self._own.grid = before.with_table(self._forgotten)
+        self._forgotten = before.lost_to(self._own.grid)
         return self._drawn(ask)
+
+    def _set_aside(self, rows: list[RateRow]) -> str:
+        """Returns their models."""
+        models = priced_models(rows)
+        self._forgotten = [r for r in self._forgotten if r["model"].lower() not in models] + rows
+        return listed(sorted(models))
 
     def _opened(self, ask: Ask, workspace: Workspace, problems: list[str] | None = None) -> Reply:
         """Draw everything anew, the controls included."""
@@ -184,6 +217,7 @@ class Session:
         else:
             values |= {name: "" for name in _KEY_CONTROLS if values[name] not in keys}
             values["allocate_by"] = values["allocate_by"] or values["by"]
+        values |= {"places": "", "shelf": "example" if workspace.is_example else "own"}
         changed = {name for name in values if values[name] != ask.form.get(name)}
         ask.form |= values
         reply = self._drawn(ask)
@@ -227,9 +261,16 @@ class Session:
 
     def _drawn(self, ask: Ask) -> Reply:
         own = self._own
-        if own.grid.currency != price_files.currency():
+        others = set(price_files.items(ask.form.get("models", "")))
+        with suppress(InputError):
+            others |= set(price_files.aliases_in(ask.form).values())
+        others = own.other_models if self.workspace.is_example else others
+        if (own.grid.currency, own.other_models) != (price_files.currency(), others):
+            own.other_models = others
             own.redraw_grid(own.grid.known)
-        reply = drawn(Controls(self.workspace, ask.form), bool(self._forgotten))
+        reply = drawn(
+            Controls(self.workspace, ask.form), listed(sorted(priced_models(self._forgotten)))
+        )
         # The example's rates are invented, so only the user's own are ever remembered.
         if (text := _as_text(own.grid.known)) != self._written:
             reply.remember = self._written = text
@@ -250,6 +291,18 @@ class Session:
         name, _, line = ask.value.rpartition(":")
         files = {file.name: file for file in self._controls(ask).workspace.spans("log", "later")}
         return Reply(values={"paste": text_at(files[name], int(line))}, view="paste")
+
+    def open_request(self, ask: Ask) -> Reply:
+        """`value` is its row. A line that needs its neighbours opens as the record that it gave."""
+        request = dearest_requests(self._controls(ask))[int(ask.value)]
+        record, ask.value = request.record, str(request.place)
+        reply = self.open_line(ask)
+        with suppress(InputError):
+            alone = [(one.buckets, one.kind) for one in read_paste(reply.values["paste"]).records]
+            if alone == [(record.buckets, record.kind)]:
+                return reply
+        reply.values["paste"] = to_json(to_stored(record))
+        return reply
 
 
 def _as_text(rows: list[RateRow]) -> str:

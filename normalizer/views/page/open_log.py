@@ -44,7 +44,7 @@ class OpenLog:
         requests = jobs.totals_of(self.alone, jobs.Options(), split=False).lines.requests
         names = sorted({form.source for form in self.part.summary.forms.values()})
         titles = (SOURCES[name].title if name in SOURCES else "Your own format" for name in names)
-        self.read_as = f"{listed(titles, 2)} · {counted(requests, 'request')}"
+        self.read_as = f"{listed(titles, 2).replace('`', '')} · {counted(requests, 'request')}"
         if self.dropped_tags:
             tags = listed(sorted(self.dropped_tags), 8)
             self.read_as += f" · too many values to group by here, though the command can: {tags}"

@@ -57,7 +57,7 @@ def _table(form: dict[str, str], models: set[str]) -> "Rates | None":
     from normalizer.views.page.price_files import remembered_rates
 
     with suppress(InputError):
-        return remembered_rates(form.get("remembered", ""), models)
+        return remembered_rates(form, models)
     return None
 
 

@@ -43,6 +43,7 @@ class Grid:
         stated = _currencies(rows) or [currency]
         if not stated[0]:
             rows = [row | {"currency": ""} for row in rows]
+        rows = [row if _is_filled(row) else row | {"currency": stated[0]} for row in rows]
         missing = [
             blank | {"currency": stated[0]}
             for blank in blanks
@@ -86,6 +87,16 @@ class Grid:
         kept = [row for row in self.known if row["model"].lower() not in replaced]
         return self.with_rows(_together(table, kept))
 
+    def lost_to(self, new: "Grid") -> list[RateRow]:
+        """The rows of each model whose rates differ there."""
+
+        def cells(row: RateRow) -> set[tuple[str, str]]:
+            return {(c, text.strip()) for c, text in row.items() if c in RATE_COLUMNS and text}
+
+        there = [(row["model"].lower(), cells(row)) for row in new.known]
+        lost = priced_models([r for r in self.known if (r["model"].lower(), cells(r)) not in there])
+        return [row for row in self.known if row["model"].lower() in lost]
+
     def fill(self, form: dict[str, str]) -> set[str]:
         """Take in what is typed. Returns the models whose rows that changed."""
         before = self.rows
@@ -116,16 +127,29 @@ class Grid:
                 f"Which currency is the rate for {listed(bare)} in? Other rates name theirs, so "
                 "fill in its currency too."
             )
+        if not own:
+            return []
         # A row that does not count stays as an empty line, so that the others keep their numbers.
-        blank, counting = (
-            dict.fromkeys((*REQUIRED, *self.columns), "") if own else {},
-            _that_count(self.rows),
+        blank, counting = dict.fromkeys((*REQUIRED, *self.columns), ""), _that_count(self.rows)
+        rows = (
+            blank | row | ({} if _is_filled(row) else {"currency": ""})
+            if row in counting
+            else blank
+            for row in self.rows
         )
-        rows = (blank | row if row in counting else blank for row in self.rows)
-        return [read_rate_sheet("".join(csv_lines(rows)), OWN)] if own else []
+        layer = read_rate_sheet("".join(csv_lines(rows)), OWN)
+        if self.currency:  # there is a price file below
+            layer.leaves = frozenset(_models(own) - priced_models(own))
+        return [layer]
 
     def csv(self) -> str:
-        return "".join(csv_lines(self.rows))
+        rows = [*self.rows, *filter(_is_filled, self._others)]
+        blank = {column: "" for column in COLUMNS if any(column in row for row in rows)}
+        return "".join(csv_lines(blank | row for row in rows))
+
+
+def priced_models(rows: list[RateRow]) -> set[str]:
+    return _models(filter(_is_filled, rows))
 
 
 def _together(one: list[RateRow], other: list[RateRow]) -> list[RateRow]:
@@ -154,7 +178,7 @@ def _models(rows: Iterable[RateRow]) -> set[str]:
 
 
 def _currencies(rows: list[RateRow]) -> list[str]:
-    return sorted({row.get("currency", "").strip() for row in rows} - {"", _UNKNOWN})
+    return sorted({r.get("currency", "").strip() for r in rows if _is_filled(r)} - {"", _UNKNOWN})
 
 
 def _is_filled(row: RateRow) -> bool:

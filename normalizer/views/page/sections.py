@@ -9,7 +9,8 @@ from normalizer.errors import InputError
 from normalizer.money.allocate import Basis
 from normalizer.money.period import read_day
 from normalizer.views.document import Result
-from normalizer.views.page.controls import Controls, items
+from normalizer.views.page.controls import Controls
+from normalizer.views.page.price_files import items
 from normalizer.views.report import Layout
 
 

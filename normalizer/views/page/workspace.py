@@ -1,5 +1,6 @@
 """What the page has open: files by their role, and the user's own rates."""
 
+import re
 from collections.abc import Callable, Hashable
 from typing import Any, Literal, TypeVar
 
@@ -33,13 +34,22 @@ class Loaded(Struct):
     number: int = 0
 
     def continues(self, old: "Loaded") -> bool:
-        """Whether it is the same again, perhaps grown."""
-        return self.role == old.role and all(
-            name in self.starts
-            and self.starts[name][0] >= size
-            and self.starts[name][1].startswith(start)
-            for name, (size, start) in old.starts.items()
+        """Whether it is the same file or folder again, perhaps grown or mended."""
+        pairs = (
+            (start, old.starts[n][1]) for n, (_, start) in self.starts.items() if n in old.starts
         )
+        is_same = any(_starts_alike(*pair, is_log=bool(self.log or old.log)) for pair in pairs)
+        # Of loose files that are listed as one, none may be lost.
+        is_whole = old.name.endswith("/") or old.starts.keys() <= self.starts.keys()
+        return self.role == old.role and is_same and is_whole
+
+
+def _starts_alike(new: bytes, old: bytes, is_log: bool) -> bool:
+    """Two logs share no line with a figure in it, but for a table's heading."""
+    lines = {
+        line for line in old.splitlines() if len(line) > 40 and re.search(rb"\d.*[,;\t].*\d", line)
+    }
+    return new.startswith(old) or (is_log and not lines.isdisjoint(new.splitlines()))
 
 
 class Workspace:
@@ -48,6 +58,7 @@ class Workspace:
         self.files: list[Loaded] = []
         self.logs: dict[str, Log] = {}  # by role
         self.grid = Grid([], [])
+        self.other_models: set[str] = set()  # those that a comparison or an alias needs rates for
         self.statement: Statement | InputError | None = None
         self.sku_sheet: list[dict[str, str]] = []  # a mapping to fill in, if one is needed
         self._made: dict[str, tuple[Hashable, Any]] = {}
@@ -80,7 +91,10 @@ class Workspace:
 
     def redraw_grid(self, known: list[RateRow]) -> None:
         cells = [c for log in self.logs.values() for c in log.totals(Grain(), split=False).cells]
-        self.grid = Grid(table_for(cells), known, "" if self.is_example else price_files.currency())
+        blanks = table_for(cells)
+        more = sorted(self.other_models - {row["model"] for row in blanks}) if blanks else []
+        blanks += (dict.fromkeys(blanks[0], "") | {"model": model} for model in more)
+        self.grid = Grid(blanks, known, "" if self.is_example else price_files.currency())
 
     def _load_statement(self) -> None:
         """A statement that is refused stays, since a SKU mapping may be all that it lacks."""
