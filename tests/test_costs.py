@@ -153,6 +153,8 @@ def test_searches_among_a_replys_items(own, public):
     searched = {"object": "response", "model": "gpt-a", "output": output, "usage": usage}
     assert price(searched, load_rates(public)).amount == Decimal("0.019")  # .004 + .01 + 2 × .0025
     assert price(searched, load_rates(own)).amount is None
+    drew = price(searched | {"output": [{"type": "image_generation_call"}]}, load_rates(public))
+    assert (drew.amount, drew.by_bucket) == (None, {"input_fresh": Decimal("0.004")})
 
 
 @pytest.mark.parametrize(("model", "fees"), [("gemini-2-a", "0.01"), ("gemini-3-a", "0.02")])

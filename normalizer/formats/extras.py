@@ -50,7 +50,7 @@ def stated_cost(usage: Node, provider: str | None, beside: Any) -> tuple[Decimal
 
 
 class Searches(Struct):
-    word: bytes  # the JSON of any reply with searches has it
+    words: tuple[bytes, ...]  # the JSON of any reply with such fees has one
     count: Callable[[Node, str], dict[str, int]]  # from a reply and its model
 
 
@@ -67,7 +67,11 @@ def _tool_calls(reply: Node, model: str) -> dict[str, int]:
         if isinstance(item, dict) and item.get("status") != "failed"
         if at(item, ("action", "type")) in (None, "search")
     ]
-    return {f"{tool}_searches": kinds.count(f"{tool}_search_call") for tool in ("web", "file")}
+    fees = {f"{tool}_searches": kinds.count(f"{tool}_search_call") for tool in ("web", "file")}
+    # Images and containers are billed apart, and the reply's usage does not count them.
+    return fees | {
+        "unmetered": int("image_generation_call" in kinds or "code_interpreter_call" in kinds)
+    }
 
 
 def _grounding(reply: Node, model: str) -> dict[str, int]:
@@ -84,6 +88,8 @@ def _grounding(reply: Node, model: str) -> dict[str, int]:
 
 
 SEARCHES_BY_DIALECT = {
-    "openai-responses": Searches(b"_search_call", _tool_calls),
-    "gemini": Searches(b"ueries", _grounding),
+    "openai-responses": Searches(
+        (b"_search_call", b"generation_call", b"interpreter_call"), _tool_calls
+    ),
+    "gemini": Searches((b"ueries",), _grounding),
 }

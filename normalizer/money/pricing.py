@@ -24,7 +24,7 @@ _BUCKET_COLUMNS = ("input", "cache_read", "cache_write", "output", "reasoning")
 _FEE_COLUMNS = {"web_searches": "web_search_per_1k", "file_searches": "file_search_per_1k"}
 _NEVER_PRICED = {
     "unassigned": "tokens in the stated total that no field accounts for",
-    "unmetered": "it has no token counts, as when it is billed by the second or the item",
+    "unmetered": "some of it has no token counts, as when it is billed by the second or the item",
 }
 # The rate to use where a column's own is not given.
 _FALLBACKS = {"reasoning": "output"}

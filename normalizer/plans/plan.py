@@ -69,7 +69,7 @@ class Plan:
         self.raws = [(needs.raw_paths(v, call), needs.sibling_places(v)) for v in call.views]
         searches = (SEARCHES_BY_DIALECT.get(view.dialect.name) for view in call.views)
         # A line with one of these words may be billed for searches, which only its content shows.
-        self.words = sorted({found.word for found in searches if found})
+        self.words = sorted({word for found in searches if found for word in found.words})
         self.has_context = call.line is not None
         # The example's text is not kept.
         envelopes = [replace(envelope, node={}, tags=None) for envelope in call.envelopes]
