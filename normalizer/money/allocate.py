@@ -107,7 +107,9 @@ def _warnings(usage: Report, basis: Basis) -> list[str]:
             f"The date range cannot place {undated} without a time: no share is theirs."
         )
     if basis == "tokens" and (unmetered := usage.total.counts.details.get("unmetered")):
-        warnings.append(f"No share goes to what has no token counts, in {counted(unmetered, 'request')}.")
+        warnings.append(
+            f"No share goes to what has no token counts, in {counted(unmetered, 'request')}."
+        )
     return warnings
 
 

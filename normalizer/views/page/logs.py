@@ -4,10 +4,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from normalizer.errors import InputError
-from normalizer.money.amounts import listed
 from normalizer.money.period import read_log_zone
 from normalizer.money.rate_files import read_layer
 from normalizer.pastes.paste import read_paste
@@ -22,9 +19,9 @@ from normalizer.views.page.drawing import drawn
 from normalizer.views.page.dropped import Dropped, contents, sort_out
 from normalizer.views.page.explore import dearest_requests
 from normalizer.views.page.intake import entries_of, read_again
+from normalizer.views.page.memory import RateMemory
 from normalizer.views.page.messages import Ask, Download, Reply
 from normalizer.views.page.open_log import text_at
-from normalizer.views.page.rate_grid import RateRow, priced_models, read_remembered
 from normalizer.views.page.workspace import Loaded, Role, Workspace
 from normalizer.views.text import to_json
 
@@ -46,9 +43,7 @@ class Session:
         self._problems: list[str] = []
         self._doubts: list[str] = []
         self._is_read = False
-        self._stored = [""]  # the remembered rates as this tab last saw and wrote them
-        self._written = _as_text([])  # the rows that they hold
-        self._forgotten: list[RateRow] = []
+        self._memory = RateMemory()
 
     def drop(self, ask: Ask) -> Reply:
         """`value` says what the files are, if the user did."""
@@ -145,7 +140,7 @@ class Session:
                 kept += self._take_rates(target, file)
             except InputError as error:
                 problems.append(f"{error} None of that file's rates is used.")
-        if lost := self._set_aside(before.lost_to(target.grid)):
+        if lost := self._memory.set_aside(before.lost_to(target.grid)):
             doubts.append(f"The loaded rates take the place of your earlier ones for {lost}.")
         reset = {"split": ""} if any(one.role == "later" for one in arrived) else {}
         ask.form |= reset
@@ -173,7 +168,7 @@ class Session:
         workspace, forget = self.workspace, None
         self._sync(ask)
         if ask.value == "own":
-            self._set_aside(workspace.grid.known)
+            self._memory.set_aside(workspace.grid.known)
             workspace.redraw_grid([])
         elif ask.value.startswith("prices/"):
             price_files.LAYERS.pop(forget := ask.value.removeprefix("prices/"), None)
@@ -184,18 +179,10 @@ class Session:
         return reply
 
     def undo(self, ask: Ask) -> Reply:
-        """Bring back the user's earlier rows. What they displace can come back in turn."""
+        """Bring back the user's earlier rows."""
         self._sync(ask)
-        before = self._own.grid
-        self._own.grid = before.with_table(self._forgotten)
-        self._forgotten = before.lost_to(self._own.grid)
+        self._own.grid = self._memory.brought_back(self._own.grid)
         return self._drawn(ask)
-
-    def _set_aside(self, rows: list[RateRow]) -> str:
-        """Returns their models."""
-        models = priced_models(rows)
-        self._forgotten = [r for r in self._forgotten if r["model"].lower() not in models] + rows
-        return listed(sorted(models))
 
     def _opened(self, ask: Ask, workspace: Workspace, problems: list[str] | None = None) -> Reply:
         """Draw everything anew, the controls included."""
@@ -246,17 +233,11 @@ class Session:
     def _sync(self, ask: Ask) -> list[str]:
         """Take in what is typed, and what another tab has stored. Returns what went wrong."""
         edited = self.workspace.grid.fill(ask.form)
-        if (stored := ask.form.get("remembered")) is not None and stored not in self._stored:
-            self._stored = [stored]
-            try:
-                mine = set() if self.workspace.is_example else edited
-                self._own.grid = self._own.grid.beside(read_remembered(stored), mine)
-            except InputError as error:
-                self._written = _as_text(self._own.grid.known)
-                return [str(error)]
-            self._written = _as_text(read_remembered(stored))
-        elif stored is not None:
-            self._stored = self._stored[self._stored.index(stored) :]
+        own, edited = self._own, set() if self.workspace.is_example else edited
+        try:
+            own.grid = self._memory.synced(own.grid, ask.form.get("remembered"), edited)
+        except InputError as error:
+            return [str(error)]
         return []
 
     def _drawn(self, ask: Ask) -> Reply:
@@ -268,13 +249,9 @@ class Session:
         if (own.grid.currency, own.other_models) != (price_files.currency(), others):
             own.other_models = others
             own.redraw_grid(own.grid.known)
-        reply = drawn(
-            Controls(self.workspace, ask.form), listed(sorted(priced_models(self._forgotten)))
-        )
+        reply = drawn(Controls(self.workspace, ask.form), self._memory.earlier_models)
         # The example's rates are invented, so only the user's own are ever remembered.
-        if (text := _as_text(own.grid.known)) != self._written:
-            reply.remember = self._written = text
-            self._stored.append(text)
+        reply.remember = self._memory.to_store(own.grid)
         return reply
 
     def save(self, ask: Ask) -> Reply:
@@ -303,10 +280,3 @@ class Session:
                 return reply
         reply.values["paste"] = to_json(to_stored(record))
         return reply
-
-
-def _as_text(rows: list[RateRow]) -> str:
-    """In one order and without empty cells, so that equal rates give equal text in every tab."""
-    ordered = sorted(rows, key=lambda row: row["model"].lower())
-    cells = [{key: text for key, text in row.items() if text} for row in ordered]
-    return msgspec.json.encode(cells, order="sorted").decode()
