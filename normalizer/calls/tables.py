@@ -2,6 +2,7 @@
 
 import io
 import re
+from ast import literal_eval
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -65,7 +66,7 @@ def read_table(span: Span, head: bytes) -> Iterator[Batch] | None:
 
 
 def _header_test(head: bytes) -> Callable[[list[str]], bool]:
-    has_json = bool(re.search(rb'[,;\t|"]\s?\{\s*"', head)) and b"token" in head.lower()
+    has_json = bool(re.search(rb"""[,;\t|"]\s?\{\s*["']""", head)) and b"token" in head.lower()
 
     def holds_usage(keys: tuple[str, ...]) -> bool:
         shape = shape_of(keys)
@@ -246,6 +247,9 @@ def _values(
             others[text] = None if count and not is_saved else msgspec.UNSET
         elif count and text[0] != "{":
             others[text] = count(text)
+        elif text.startswith("{'"):  # as pandas writes a dict
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                others[text] = msgspec.json.decode(_encode(literal_eval(text)))
         elif text[0] in "{[":
             with suppress(msgspec.DecodeError, RecursionError):
                 others[text] = msgspec.json.decode(text)

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import IO, Any
@@ -21,6 +21,7 @@ _COMPRESSIONS = {
     "lzma": rb"\xfd7zXZ\x00",
     _ZSTD: rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
 }
+_DECOMPRESSORS = {"bz2": "BZ2Decompressor", "lzma": "LZMADecompressor"}
 _DOCUMENTS = ("[Content_Types].xml", "mimetype")  # the marks of Office's and OpenDocument's zips
 
 Member = tuple[str, Iterator[bytes]]  # its name, which may be empty, and its contents
@@ -69,13 +70,34 @@ def _chunks(stream: Any, kind: str) -> Iterator[bytes]:
         yield from iter(lambda: stream.read1(CHUNK), b"")
 
 
+def _streams(file: IO[bytes], new: Callable[[], Any]) -> Iterator[bytes]:
+    """The `open` of bz2 and lzma stops without a word where a later stream is damaged."""
+    with refusing_damage("compressed file"):
+        data = b""
+        while data or (data := file.read(CHUNK)):
+            if not (data := data.lstrip(b"\0")):  # padding between streams
+                continue
+            stream = new()
+            yield stream.decompress(data, CHUNK)
+            while not stream.eof:
+                if (
+                    not (data := file.read(CHUNK) if stream.needs_input else b"")
+                    and stream.needs_input
+                ):
+                    raise EOFError
+                yield stream.decompress(data, CHUNK)
+            data = stream.unused_data
+
+
 def expanded(file: IO[bytes]) -> Iterator[bytes]:
-    size = 0
-    for chunk in _chunks(_decompressed(file), "compressed file"):
+    size, library = 0, compression_of(_head(file))
+    if library in _DECOMPRESSORS:
+        chunks = _streams(file, getattr(import_module(library), _DECOMPRESSORS[library]))
+    else:
+        chunks = _chunks(_decompressed(file), "compressed file")
+    for chunk in filter(None, chunks):
         check_expansion(size := size + len(chunk), file.tell())
         yield chunk
-    if file.read(1):  # bz2 and xz stop without a word where a later stream is damaged
-        raise InputError("The compressed file is damaged. The rest is missing.")
 
 
 def members_of(file: IO[bytes]) -> Iterator[Member] | None:

@@ -104,7 +104,7 @@ def _batches(source: Chunks, read_table: TableReader) -> Iterator[Batch]:
     if head.startswith(PARQUET) and b"\0" in head:
         from normalizer.reading.parquet import rows_in
 
-        return _row_batches(rows_in(str(span.stored)))
+        return _row_batches(rows_in(str(span.stored), span.name))
     if is_page(head) and (opening := _bare_opening(span, head)):
         start = b"\n" * opening[0].count(b"\n") + head[opening.end() :]
         rest = chain([start], islice(chunks, len(first), None))

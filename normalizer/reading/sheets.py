@@ -153,18 +153,22 @@ def _blocks(records: Iterator[Record]) -> Iterator[Block]:
     header = _trimmed(next(records)[1])
     named = [(index, column_name(heading)) for index, heading in enumerate(header) if heading]
     first, width = named[0][0], named[-1][0] + 1
+    headings, misplaced = {"", *header}, None
     while taken := list(islice(records, _BLOCK)):
         lines, rows, faults, short = [], [], {}, {}
         for line, cells, fault in taken:
-            if len(cells) != width or cells[first].strip().lstrip("\ufeff") in ("", header[first]):
+            if len(cells) != width or cells[first].strip().lstrip("\ufeff") in headings:
                 if len(cells) < width:
                     short[line] = column_name(header[len(cells) - 1])
                 cells = cells + [""] * (width - len(cells))
                 bare = [cell.lstrip("\ufeff") for cell in _trimmed(cells)]
-                if not any(bare) or bare[first:width] == header[first:width]:
+                if (is_header := bare[first:width] == header[first:width]) or not any(bare):
+                    misplaced = None if is_header else misplaced
                     continue
+                if 2 * len(headings.intersection(filter(None, bare))) > max(len(named), 2):
+                    misplaced = f"the header on line {line} has other columns, so split the file"
                 fault = fault or (_TOO_WIDE if any(bare[width:]) else None)
-            if fault:
+            if fault := misplaced or fault:
                 faults[line] = fault
             lines.append(line)
             rows.append(cells)

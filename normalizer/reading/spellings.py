@@ -197,6 +197,8 @@ def _number_readings(text: str) -> dict[str, Decimal]:
 
 def _moment_readings(text: str) -> dict[str, Moment]:
     """What the text means with the day first and with the month first."""
+    if ends := re.fullmatch(r"(.*20\d\d.*?)(?: - | to | ?[–—] ?)(.*20\d\d.*)", text):
+        return _whole_month(*map(_moment_readings, ends.groups()))
     spellings = dict.fromkeys(DAY_ORDERS, text)
     if parts := re.fullmatch(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)", text):
         one, _, two, year, rest = parts.groups()
@@ -208,6 +210,17 @@ def _moment_readings(text: str) -> dict[str, Moment]:
     found = {order: moment for order, iso in spellings.items() if (moment := _moment(iso))}
     if not found:
         raise ValueError("is not a full date. Write it as 2026-09-21 or 2026-09-21T14:30:00+02:00")
+    return found
+
+
+def _whole_month(firsts: dict[str, Moment], lasts: dict[str, Moment]) -> dict[str, Moment]:
+    found = {}
+    for order in firsts.keys() & lasts.keys():
+        first, after = firsts[order].start, lasts[order].start + timedelta(1)
+        if first.day == 1 and after.day <= 2 and 28 <= (after - first).days <= 32:
+            found[order] = Moment(first, "month")
+    if not found:
+        raise ValueError("is a range that is not one whole month. Give each row a day or a month")
     return found
 
 
@@ -224,6 +237,7 @@ def _moment(text: str) -> Moment | None:
             start, has_day = datetime.fromisoformat(text), True
         except ValueError:
             start, has_day = _in_words(text)
+        start.utcoffset()  # dateutil lets an impossible one pass
     except (ValueError, OverflowError):
         return None
     if not 1970 <= start.year < 9999:

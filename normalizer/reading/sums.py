@@ -19,6 +19,7 @@ _WORD = (
 )
 _SAYS = re.compile(rf"\W*(?:{_WORD})\b(?: for| of)?\W*(.*?)\W*|(.*?)\W+(?:{_WORD})\W*", re.I)
 _HINTS = ("tota", "sum", "due", "ergebnis", "gesamt", "合計")  # much quicker than the above
+_CLOCK = re.compile(r"[\dT ]\d:\d\d")
 _LONGEST_LABEL = 60
 _MOST_RUNS = 64  # how many subtotals a total may span, unless it spans the whole table
 
@@ -86,6 +87,8 @@ def find_sums(rows: Callable[[], Iterable[Summand]], rounding: Sequence[Number])
         is_plain = not claim.subject or named[claim.subject].rows
         if run.rows < (1 if is_plain or _run(claim.row).labels < run.labels else 2):
             return False
+        if not is_plain and any(map(_CLOCK.search, claim.row.labels)):
+            return False  # a call, such as one for the task "two sum"
         return all(
             figure is None or abs(Decimal(figure - whole)) <= off * (run.rows + 1)
             for figure, whole, off in zip(claim.row.figures, run.figures, rounding, strict=True)

@@ -13,6 +13,8 @@ def encoding_of(data: bytes) -> str | None:
 
 
 def decode(data: bytes) -> str:
+    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+        raise InputError("Only a log can be Parquet. Save this as CSV.")
     if not (encoding := encoding_of(data)):
         raise InputError("The file is not text in a known encoding. Save it as CSV UTF-8.")
     return data.decode(encoding, "replace")

@@ -69,3 +69,21 @@ def test_a_row_that_stops_in_a_count(write_log, text, is_cut):
         warnings.simplefilter("always")
         list(read(write_log(text)))
     assert [str(one.message).endswith(":3)") for one in said] == [True] * is_cut
+
+
+def test_dicts_as_pandas_writes_them(write_log):
+    usage = {"prompt_tokens": 10, "completion_tokens": 5}
+    [record] = read(write_log(f"""model,metadata,usage\nm,{{'team': 'a'}},"{usage}"\n"""))
+    assert (record.model, record.tags, record.total) == ("m", {"team": "a"}, 15)
+
+
+def test_rows_under_a_second_header_with_other_columns_are_not_misread(write_log):
+    text = f"{HEADER}\nm,90,1\nmodel,completion_tokens,prompt_tokens\nm,1,90\n{HEADER}\nm,80,1\n"
+    with pytest.warns(LogWarning, match="the header on line 3 has other columns"):
+        assert [record.total_input for record in read(write_log(text))] == [90, 80]
+
+
+def test_a_call_that_happens_to_be_a_sum_is_kept(write_log):
+    rows = zip(("fizz", "buzz", "two sum"), (100, 200, 300), strict=True)
+    text = "".join(f"2026-09-01T10:00:0{n // 100}Z,{task},m,{n},{n}\n" for task, n in rows)
+    assert len(list(read(write_log(f"timestamp,task,{HEADER}\n{text}")))) == 3

@@ -156,3 +156,11 @@ def test_a_rate_table_may_be_packed(write_log):
     table = b"model,input,output\nm,1,2\n"
     for data in (lzma.compress(table), zipped({"rates.csv": table, "README": b"Ours"})):
         assert load_rates(write_log(data)).layers[0].table[0]["output"] == "2"
+
+
+@pytest.mark.parametrize("library", [bz2, lzma])
+def test_a_later_stream_is_read_or_named_as_damaged(write_log, library):
+    first, second = library.compress(lines(0, 5)), library.compress(lines(5, 9))
+    assert len(list(read(write_log(first + b"\0" * 4 + second)))) == 9
+    with pytest.warns(LogWarning, match="damaged"):
+        list(read(write_log(first + second[:20] + b"\xff" + second[21:])))

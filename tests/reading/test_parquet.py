@@ -71,3 +71,9 @@ def test_without_the_extra(path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.warns(LogWarning, match=r"\[parquet\]"):
         assert list(read(path.parent)) == []
+
+
+def test_a_partitions_folders_are_columns(tmp_path):
+    (folder := tmp_path / "model=m" / "team=a%20b").mkdir(parents=True)
+    write_table(pa.table({"prompt_tokens": [9], "completion_tokens": [1]}), folder / "0.parquet")
+    assert [(one.model, one.tags) for one in read(tmp_path)] == [("m", {"team": "a b"})]

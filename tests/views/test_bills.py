@@ -164,3 +164,27 @@ def test_a_tag_and_a_column_of_one_name_are_both_kept(page):
         assert (row["tag_currency"], row["currency"]) == ("coins", "USD")
         [row] = saved(page[0], f"{name}.csv", **form, **{f"{name}_by": "zone"})
         assert (row["zone"], row["result_zone"]) == ("b", "UTC")
+
+
+DAYS = "2026-09-15,gpt-a,,1.01\n2026-09-16,gpt-a,,3.01\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (DAYS.replace("3.01", "1.01\n2026-09-16,gpt-a-2026-01-01,,2.00"), "agrees"),
+        ("2026-09-01 - 2026-09-30,gpt-a,,4.02\n", "agrees"),
+        ("2026-09-01 - 2026-09-15,gpt-a,,4.02\n", "a range that is not one whole month"),
+        (DAYS + "2026-09-16,,Overage,500.00\n", "unexplained"),
+    ],
+)
+def test_a_statement_gets_no_invented_cause(run, files, write_log, rows, words):
+    write_log("date,model,description,amount\n" + rows, name="bill.csv")
+    done = run("reconcile", *files, "--statement", "bill.csv")
+    assert words in (done.stdout + done.stderr).lower()
+
+
+def test_a_vendors_own_bill_is_not_blamed_for_a_day_that_it_lacks(run, files, write_log):
+    rows = "invoice,date,amount\nA,2026-09-14,0.00\nA,2026-09-16,3.01\n"
+    done = run("reconcile", *files, "--statement", write_log(rows, name="bill.csv"))
+    assert "The log is probably wrong" in done.stdout

@@ -19,6 +19,10 @@ from normalizer.money.statements.lines import Figure
 Show = Callable[[Decimal], str]
 
 FEW_ROWS = 3  # a cause that is fitted to no more than these could be chance
+_NOT_BILLED = (
+    "The vendor's own bill has nothing for these. Check that they did not go to another account, "
+    "and that the export has every day, project and key."
+)
 # Its name, who has what the other lacks, who is probably wrong, and the fix.
 _CATALOGUE: dict[str, tuple[str, Side, Suspect, str]] = {
     "days-only-in-statement": (
@@ -103,6 +107,8 @@ def from_one_side(pairs: list[Pair], show: Show) -> Iterator[Cause]:
         if pair.is_open and pair.theirs is None:
             pair.cause = f"{'days' if pair.lane in stated else 'models'}-only-in-log"
         elif pair.is_open and not pair.parts:
+            if pair.lane not in logged and not pair.lane.model and pair.lane.section.models:
+                continue  # the line names no model, so it may be for anything
             pair.cause = f"{'days' if pair.lane in logged else 'models'}-only-in-statement"
     groups: dict[tuple[str, str | None], list[Pair]] = defaultdict(list)
     for pair in pairs:
@@ -123,6 +129,8 @@ def from_one_side(pairs: list[Pair], show: Show) -> Iterator[Cause]:
             f"{'priced ' if code == 'unpriced-requests' else ''}in the log = {show(amount)}."
         )
         cause = _cause(code, sources, amount, len(rows), arithmetic)
+        if cause.probably_wrong == "statement" and rows[0].lane.section.is_own:
+            cause.probably_wrong, cause.fix = "log", _NOT_BILLED
         cause.only_fits = 0 < sum(pair.two_sided for pair in rows) <= FEW_ROWS
         yield cause
 

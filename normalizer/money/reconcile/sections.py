@@ -2,7 +2,8 @@
 
 import datetime as dt
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 
 from msgspec import Struct
@@ -109,17 +110,27 @@ def _section(
     # Models can be told apart only if every day that bills something names them.
     named = {slot for slot, line in placed if line.model not in (None, CALLS)}
     by_model = all(slot in named for slot, line in placed if line.value and not line.model)
-    spellings: dict[tuple[str, str], str] = {}
+    spellings = _spellings(line.model for _, line in placed if line.model)
     for slot, line in placed:
         model = line.model if by_model or line.model == CALLS else None
         if model:
-            model = spellings.setdefault(model_identity(model), model)
+            section.models.add(model := spellings[model])
         elif named and not line.value and by_model:
             continue
         section.lines.setdefault((slot, model, line.measure), []).append(line)
         section.has_rest |= model is None
-    section.models = set(spellings.values())
     return section
+
+
+def _spellings(names: Iterable[str]) -> dict[str, str]:
+    """One name for each model. A name and its only dated form are one: logs have either."""
+    identities = {name: model_identity(name) for name in names}
+    first = {identity: name for name, identity in reversed(identities.items())}
+    forms = Counter(family for family, _ in first)
+    return {
+        name: (forms[family] == 2 and first.get((family, ""))) or first[family, date]
+        for name, (family, date) in identities.items()
+    }
 
 
 def _slots(lines: list[Figure], covered: list[Interval], zone: dt.tzinfo) -> list[Slot]:

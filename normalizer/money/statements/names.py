@@ -8,7 +8,10 @@ from unicodedata import normalize
 from normalizer.formats.providers import provider_named
 
 _EVERY = ("", "all", "allmodels", "allproviders", "na", "none", "null")
-_CHARGES = "tax|taxe|vat|gst|credit|refund|rebate|discount|promotion|adjustment|rounding|storage"
+_CHARGES = (
+    "tax|taxe|vat|gst|credit|refund|rebate|discount|promotion|adjustment|rounding|storage"
+    "|payment.received"
+)
 # Beside a model's name, these are as likely to be a team or a kind of usage.
 _SERVICES = (
     "fee|subscription|seat|support|commitment|purchase|provisioned|container|vector.store"
