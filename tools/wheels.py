@@ -18,10 +18,13 @@ def package_wheel() -> Files:
         name = build_wheel(scratch)
         files = read_zip(Path(scratch, name))
     sources = f"{html.TEMPLATES.relative_to(ROOT).as_posix()}/"
-    unused = sources, "normalizer/stand_in/", "normalizer/recording/"
+    unused = (
+        sources,
+        *(f"normalizer/{folder}/" for folder in ("stand_in", "recording", "views/terminal")),
+    )
     files = {path: data for path, data in files.items() if not path.startswith(unused)}
     files |= _compiled_templates() | {"app.py": (ROOT / "app.py").read_bytes()}
-    return {name: repacked(files)}
+    return {name: repacked(files, docstrings=False)}
 
 
 def _compiled_templates() -> Files:
@@ -31,10 +34,10 @@ def _compiled_templates() -> Files:
         return {f"{folder}/{name}": data for name, data in read_folder(Path(scratch)).items()}
 
 
-def repacked(files: Files) -> bytes:
+def repacked(files: Files, *, docstrings: bool = True) -> bytes:
     """A wheel of these files, with bytecode in place of source."""
     files = {name: data for name, data in files.items() if not name.endswith((".pyi", ".typed"))}
-    files = compiled(files, docstrings=True)
+    files = compiled(files, docstrings=docstrings)
     [record] = (name for name in files if name.endswith(".dist-info/RECORD"))
     files[record] = "".join(f"{name},,\n" for name in sorted(files)).encode()
     return zipped(files)

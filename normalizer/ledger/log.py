@@ -122,7 +122,8 @@ class Log:
     def _each_share(self, work: Callable[..., Any], firsts: list[int], *more: Any) -> list[Any]:
         """Run some work on every partition of the shelves that start at `firsts`."""
         runner = self.runner
-        count = min(max(2 * runner.workers, 4), PARTITIONS)
+        # Shares that are on their way to a worker are held twice, so they are small.
+        count = min(8 * runner.workers, PARTITIONS) if runner.workers > 1 else 4
         started = [
             runner.start(
                 work,

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
+from normalizer.calls.entries import QUOTE
 from normalizer.counting.gather import MAX_COUNT, is_token_field, leaves_of
 from normalizer.counting.traced import Condition, Formula, Traced, formula_of
 from normalizer.counting.views import View
@@ -14,7 +15,6 @@ from normalizer.formats.paths import KeyPath
 from normalizer.plans.needs import UnplannableError
 from normalizer.record import Usage
 
-QUOTE = ord('"')
 MOST_BRANCHES = 48
 _MOST_VALUES = 200
 # Findings that can be on every line of a log, and whose tokens are a plain sum of fields.

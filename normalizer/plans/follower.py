@@ -9,13 +9,13 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from normalizer.calls.entries import digest_of, digest_of_span, form_of
+from normalizer.calls.entries import QUOTE, digest_of, digest_of_span, form_of
 from normalizer.calls.reader import Reader
 from normalizer.calls.times import Local, seconds
 from normalizer.merging.entries import Entry, Forms, pack, pack_tags
 from normalizer.merging.ids import PROOF_LENGTH
 from normalizer.merging.rounds import ID, PARTITIONS, SIZE, shelf_of
-from normalizer.plans.counters import QUOTE, Outcome
+from normalizer.plans.counters import Outcome
 from normalizer.plans.needs import blank_record
 from normalizer.plans.plan import MOST_REMEMBERED, Plan, encode
 from normalizer.plans.screen import may_hold_counts
@@ -82,6 +82,7 @@ def _statements(plan: Plan) -> list[str]:
     """Only what this plan's lines need. No text of a line's own is in them."""
     at, namer = plan.reach, plan.call.facts["namer"]
     counted = "fresh, read, write, visible, reasoning, details, problems, outcome"
+    values = f"encode({at['tags']})" if plan.tag_values else "b''"
     if not plan.members:
         lines = ["if may_hold_counts(text, False): raise LookupError", f"{counted} = link_alone"]
     else:
@@ -93,16 +94,18 @@ def _statements(plan: Plan) -> list[str]:
         if plan.twins or plan.content:
             lines += ["if plan.may_hold_more(line): raise LookupError"]
         elif plan.searched:
+            values = "rest" if at["searched"] == at["tags"] else values
             lines += [
                 f"rest = encode({at['searched']})",
                 "if (123 in rest or 40 in rest) and may_hold_counts(rest): raise LookupError",
             ]
     lines += [
         f"time = seconds({at['time']})" if plan.time else "time = None",
-        "if sink.zone and type(time) is Local: time = time.in_zone(sink.zone)",
-        "form = forms.get((outcome,) if type(time) is Local else outcome)",
-        "form = form or form_for(outcome, type(time) is Local)",
-        f"key = values = encode({at['tags']})" if plan.tag_values else "key = values = b''",
+        "if type(time) is not Local: form = forms.get(outcome) or form_for(outcome, False)",
+        "elif not sink.zone: form = forms.get((outcome,)) or form_for(outcome, True)",
+        "else:",
+        "    time, form = time.in_zone(sink.zone), forms.get(outcome) or form_for(outcome, False)",
+        f"key = values = {values}",
         "about = session = family = None",
     ]
     if plan.has_context:
@@ -125,14 +128,14 @@ def _statements(plan: Plan) -> list[str]:
             f"    shelf = shelf_of(None, id_, {namer!r}, prompt)",
             f"    digest = digest_of(text) if shelf >= {SIZE} else 0",
         ]
+    states_cost = "True" if plan.cost and plan.members else "outcome.states_cost"
     return [
         *lines,
         # A tuple packs just as an `Entry` does, and is quicker to make.
         "entry = (fresh, read, write, visible, reasoning, details, form, id_, time, sink.file,",
         f"    number, tags, {at['link']}, session, digest)",
-        f"states_cost = {bool(plan.cost and plan.members)} or outcome.states_cost",
-        "if problems or own_problems or family or states_cost:",
-        "    stated = plan.stated(line, usage, outcome) if states_cost else None",
+        f"if problems or own_problems or family or {states_cost}:",
+        f"    stated = plan.stated(line, usage, outcome) if {states_cost} else None",
         "    entry += (problems or {}) | own_problems or None, family, stated",
         "if sink.watch: entry = sink.watch(Entry(*entry), plan, line)" * bool(plan.members),
         "shelves[shelf].append(pack(entry))",
