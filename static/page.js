@@ -184,6 +184,10 @@ function takePlace({ scroll = 0, label }) {
   [...document.querySelectorAll("#log button")].find((b) => label && b.ariaLabel === label)?.focus({ preventScroll: true });
 }
 
+function listZones() {
+  byId("zones").append(...["UTC", "local", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
+}
+
 function fillTerms() {
   stored((storage) => fill(JSON.parse(storage.getItem(TERMS_KEY)) ?? {}));
 }
@@ -369,7 +373,8 @@ addEventListener("storage", ({ key }) => {
   if ([RATES_KEY, FILES_KEY, TERMS_KEY].includes(key)) open(byId("log").hidden ? "paste" : "log");
 });
 addEventListener("hashchange", () => location.hash && openLink());
-byId("zones").append(...["UTC", "local", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
+// Listing the zones is slow, so it waits until they are wanted.
+byId("scope").addEventListener("focusin", listZones, { once: true });
 history.scrollRestoration = "manual";
 fillTerms();
 openLink();
