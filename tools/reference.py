@@ -83,7 +83,7 @@ def _findings() -> Iterator[str]:
     yield (
         "A log adds `unreadable` (an error), `skipped-file`, `total-row`, `not-a-total`, "
         "`ambiguous-count`, `maybe-cut`, `maybe-a-summary`, "
-        "`time-without-offset` and `unpriced`."
+        "`time-without-offset`, `undated`, `filtered-out`, `stated-cost-differs` and `unpriced`."
     )
     yield "## Wrong sums"
     yield (
