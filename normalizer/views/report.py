@@ -85,19 +85,16 @@ def report_result(
     def sheet() -> Iterator[dict[str, SheetValue]]:
         return (row | {"currency": found.currency} for row in _rows(found.rows + others, by))
 
+    def charge(row: Group) -> Chargeback:
+        group, cost = dict(zip(by, row.keys, strict=True)), row.cost if row.complete else None
+        return Chargeback(group, cost, row.counts.total, "Tokens")
+
     result = Result(document, data, sheet, is_sound(totals), alerts, found.total.complete)
     sums = {"requests": found.total.requests, "cost": found.total.cost}
     days = days_of(totals.cells, period)
-    charges = (
-        Chargeback(
-            dict(zip(by, row.keys, strict=True)),
-            row.cost if row.complete else None,
-            row.counts.total,
-            "Tokens",
-        )
-        for row in found.rows + others
+    result.focus = lambda: focus_rows(
+        map(charge, found.rows + others), totals.cells, period, found.currency
     )
-    result.focus = lambda: focus_rows(charges, totals.cells, period, found.currency)
     return stamped(
         result, About(_headline(found, rates), sums, days, period, found.currency, inputs)
     )

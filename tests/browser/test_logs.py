@@ -93,7 +93,8 @@ def test_a_log_is_regrouped_ranged_and_saved(opened):
     ]
     records = csv.DictReader(saved(opened, "records.csv").splitlines())
     assert [row["cost"] for row in records] == ["13.5", "18", "6"]
-    assert "Generative AI" in saved(opened, "report.focus.csv")
+    assert "Generative AI" in (chargeback := saved(opened, "report.focus.csv"))
+    assert saved(opened, "report.focus.csv") == chargeback
     assert json.loads(saved(opened, "report.json"))["total"]["cost"] == "37.5"
     narrow(opened, "From", "2026-09-02")
     verdict(opened).to_have_text("$24.00 on Sep 2, 2026.")
