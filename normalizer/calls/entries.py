@@ -28,7 +28,6 @@ from normalizer.merging.entries import (
 from normalizer.merging.ids import is_providers
 from normalizer.record import Part, TagPlace, Usage
 
-QUOTE = ord('"')
 _UNDECLARED = Line("call")
 
 
@@ -81,10 +80,7 @@ def entry_of(call: Call, record: Usage, forms: Forms, tags: TagChoice) -> Entry:
 
 def digest_of(text: bytes) -> int:
     bare = text.translate(None, b" \t\r\n")
-    return (
-        crc32(bare) * SHAPES
-        + (len(bare) * KEY_COUNTS + bare.count(QUOTE) // 2 % KEY_COUNTS) % SHAPES
-    )
+    return crc32(bare) * SHAPES + (len(bare) * KEY_COUNTS + bare.count(b'":') % KEY_COUNTS) % SHAPES
 
 
 def digest_of_span(span: str) -> int:

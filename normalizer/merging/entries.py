@@ -19,7 +19,7 @@ pack = msgspec.msgpack.Encoder(enc_hook=float).encode
 unpack_tags = msgspec.msgpack.Decoder(Tags).decode
 NO_TAGS = pack(())
 STATED = Decimal("1e-12")  # of a dollar
-# A digest is a checksum, and below that the length of its line and the number of its strings.
+# A digest is a checksum, and below that the length of its line and the number of its keys.
 SHAPES, KEY_COUNTS = 1 << 16, 1 << 8
 
 

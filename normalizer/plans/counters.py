@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from normalizer.calls.entries import QUOTE
 from normalizer.counting.gather import MAX_COUNT, is_token_field, leaves_of
 from normalizer.counting.traced import Condition, Formula, Traced, formula_of
 from normalizer.counting.views import View
@@ -17,6 +16,7 @@ from normalizer.record import Usage
 
 MOST_BRANCHES = 48
 _MOST_VALUES = 200
+QUOTE = ord('"')
 # Findings that can be on every line of a log, and whose tokens are a plain sum of fields.
 _ROUTINE = (
     *("unknown-field", "total-gap", "gap-read-as-reasoning", "settled-by-total"),

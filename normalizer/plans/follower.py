@@ -9,13 +9,13 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from normalizer.calls.entries import QUOTE, digest_of, digest_of_span, form_of
+from normalizer.calls.entries import digest_of, digest_of_span, form_of
 from normalizer.calls.reader import Reader
 from normalizer.calls.times import Local, seconds
 from normalizer.merging.entries import Entry, Forms, pack, pack_tags
 from normalizer.merging.ids import PROOF_LENGTH
 from normalizer.merging.rounds import ID, PARTITIONS, SIZE, shelf_of
-from normalizer.plans.counters import Outcome
+from normalizer.plans.counters import QUOTE, Outcome
 from normalizer.plans.needs import blank_record
 from normalizer.plans.plan import MOST_REMEMBERED, Plan, encode
 from normalizer.plans.screen import may_hold_counts

@@ -8,7 +8,6 @@ import msgspec
 from msgspec.structs import replace
 
 from normalizer.calls.call import Call
-from normalizer.calls.entries import QUOTE
 from normalizer.calls.facts import label, request_ids, stated_ids
 from normalizer.calls.reader import Reader
 from normalizer.calls.tags import TagChoice, clean_tags
@@ -17,7 +16,7 @@ from normalizer.formats.extras import SEARCHES_BY_DIALECT, stated_cost
 from normalizer.formats.paths import KeyPath, Node, at, unquoted
 from normalizer.merging.entries import stated_of
 from normalizer.plans import needs
-from normalizer.plans.counters import Counted, Counters, Outcome
+from normalizer.plans.counters import QUOTE, Counted, Counters, Outcome
 from normalizer.plans.projection import Getter, Projection, getter_of
 from normalizer.plans.screen import may_hold_a_reply, may_hold_counts
 from normalizer.plans.tags import Tagger

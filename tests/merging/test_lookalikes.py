@@ -56,6 +56,10 @@ CASES = {
         [call(at=n, request_id=LONG, attempt=n) for n in (1, 2)],
         (1, 100, ["maybe-distinct"]),
     ),
+    "a job's rows, one with a value where the other has none": (
+        [call(request_id="job-1234-abcd", note=note) for note in (None, "x")],
+        (1, 100, ["maybe-distinct"]),
+    ),
     "an app's own turns": (
         [call(100 + n, at=60 * n, type="turn.completed") for n in range(3)],
         (3, 303, []),
