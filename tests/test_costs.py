@@ -228,3 +228,11 @@ def test_a_report(own, public, monkeypatch):
     assert report(rows).total["cost"] is None
     monkeypatch.setenv("LLM_USAGE_RATES", str(public))
     assert report(rows).total["cost"] == 12
+
+
+def test_the_layer_of_a_model_is_the_one_that_prices_it(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text(f"model,input,output\n{name},1,2\n")
+    rates = load_rates(tmp_path / "a.csv", tmp_path / "b.csv", aliases={"served": "b"})
+    namings = [("a", None, None), ("a", "served", None), ("c", None, None)]
+    assert [*map(rates.layer_of, namings)] == [*rates.layers, None]

@@ -62,6 +62,7 @@ class Layer(Struct):
 class _Model(Struct):
     """One model's rows, and where in time and size their prices can change."""
 
+    layer: Layer | None
     rows: list[Rate]
     naming: Match
     provider: str | None
@@ -126,10 +127,7 @@ class Rates:
 
     def layer_of(self, naming: Naming) -> Layer | None:
         """The first that has the model."""
-        name = naming[0] or naming[1] or ""
-        alias = self.aliases.get(name.lower())
-        asked = asked_for(alias or name, None if alias else naming[1], naming[2])
-        return next((layer for layer in self.layers if layer.find(asked)), None)
+        return self._model(naming).layer
 
     def match(self, query: Query) -> Match:
         model = self._model((query.model, query.served, query.provider))
@@ -153,21 +151,21 @@ class Rates:
     def _model(self, naming: Naming) -> _Model:
         if (model := self._models.get(naming)) is None:
             sent, served, provider = naming
-            rows, match = list[Rate](), Match(problem="the record names no model")
+            layer, rows, match = None, list[Rate](), Match(problem="the record names no model")
             if name := sent or served:
                 alias = self.aliases.get((served or "").lower()) or self.aliases.get(name.lower())
                 asked = alias_of(alias, provider) if alias else asked_for(name, served, provider)
                 what = f"{asked.answered_by}, which answered" if asked.answered_by else "this model"
-                (rows, match), provider = self._find(asked, alias or what), asked.provider
+                (layer, rows, match), provider = self._find(asked, alias or what), asked.provider
                 if alias:
                     match = replace(match, notes=(*match.notes, f"{name} is priced as {alias}."))
             edges = sorted({edge for row in rows for edge in (row.start, row.end)})
             hours = [edge for row in rows for span in row.hours for edge in span]
             sizes = sorted({row.above for row in rows})
-            model = self._models[naming] = _Model(rows, match, provider, edges, hours, sizes)
+            model = self._models[naming] = _Model(layer, rows, match, provider, edges, hours, sizes)
         return model
 
-    def _find(self, asked: Asked, what: str) -> tuple[list[Rate], Match]:
+    def _find(self, asked: Asked, what: str) -> tuple[Layer | None, list[Rate], Match]:
         for layer in self.layers:
             if found := layer.find(asked):
                 rows, match = found
@@ -175,13 +173,13 @@ class Rates:
                 if asked.answered_by:
                     notes += (f"Calls that {asked.answered_by} answered are priced as it.",)
                 rows = [self._discounted(row, layer, asked.provider) for row in rows]
-                return rows, replace(match, notes=notes, is_own=layer.table is not None)
+                return layer, rows, replace(match, notes=notes, is_own=layer.table is not None)
         names = {name for full in asked.names for name in (full, without_date(full))}
         if others := [row for one in self.layers for n in names for row in one.rows_of(n, None)]:
             listed = some(row.provider or "" for row in others)
             problem = f"no rate from {asked.provider} for {what}, only from {listed}"
-            return [], Match(problem=problem)
-        return [], Match(problem=f"no rate for {what}")
+            return None, [], Match(problem=problem)
+        return None, [], Match(problem=f"no rate for {what}")
 
     def _discounted(self, row: Rate, layer: Layer, provider: str | None) -> Rate:
         """A provider's discount is off public prices: the user's own table is taken as net."""
