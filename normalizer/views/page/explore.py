@@ -1,7 +1,6 @@
 """The workspace's own views of a log: its headline, its groups, its requests and its warnings."""
 
 from datetime import UTC, date, datetime
-from decimal import Decimal
 from functools import partial
 
 from msgspec import Struct
@@ -16,6 +15,7 @@ from normalizer.money.dearest import DearRequest, dearest
 from normalizer.money.layers import Rates
 from normalizer.money.period import DATE_KEYS, NO_VALUE, Period, days_of, group_key
 from normalizer.money.report import Group, Report, report
+from normalizer.views.answer import share
 from normalizer.views.charts import COST_LABELS, by_bucket, compact, over_time
 from normalizer.views.document import Bar, Notice, Table
 from normalizer.views.html import render
@@ -103,15 +103,8 @@ def _leader(found: Report) -> str:
     ):
         return ""
     top = max(found.rows, key=SIZES["cost"])
-    share = _percent((top.cost or 0) / found.total.cost)
-    return f", and {top.keys[0]} took {share} of it" if top.keys[0] else ""
-
-
-def _percent(fraction: Decimal | float) -> str:
-    text = f"{fraction:.0%}"
-    return (
-        "<1%" if fraction and text == "0%" else ">99%" if fraction < 1 and text == "100%" else text
-    )
+    taken = share(top.cost or 0, found.total.cost)
+    return f", and {top.keys[0]} took {taken} of it" if top.keys[0] else ""
 
 
 class GroupRow(Struct):
@@ -144,9 +137,9 @@ def report_html(controls: Controls) -> str:
                 short(counts.total),
                 *cost,
             ]
-        hits = _percent(counts.input_cache_read / counts.total_input) if counts.total_input else ""
-        share = _percent(row.cost / total.cost) if row.cost is not None and total.cost else ""
-        return [f"{row.requests:,}", short(counts.total), hits, *cost, share]
+        hits = share(counts.input_cache_read, counts.total_input) if counts.total_input else ""
+        of_total = share(row.cost, total.cost) if row.cost is not None and total.cost else ""
+        return [f"{row.requests:,}", short(counts.total), hits, *cost, of_total]
 
     def line(row: Group) -> GroupRow:
         names = [key or NO_VALUE for key in row.keys]
@@ -198,13 +191,12 @@ def _bars(row: Group) -> list[Bar]:
     bars, x = [], 0.0
     for name, amount in row.cost_by_bucket.items():
         if amount and row.cost:
-            share = amount / row.cost
             bars.append(
                 Bar(
                     x,
-                    float(100 * share),
+                    float(100 * (amount / row.cost)),
                     colour=name,
-                    label=f"{COST_LABELS[name]}: {_percent(share)}",
+                    label=f"{COST_LABELS[name]}: {share(amount, row.cost)}",
                 )
             )
             x += bars[-1].width

@@ -3,7 +3,8 @@
 import msgspec
 
 from normalizer.money.amounts import listed
-from normalizer.views.page.rate_grid import Grid, RateRow, priced_models, read_remembered
+from normalizer.money.blank_rates import RateRow
+from normalizer.views.page.rate_grid import Grid, priced_models, read_remembered
 
 
 class RateMemory:

@@ -8,12 +8,12 @@ import msgspec
 from normalizer.errors import InputError
 from normalizer.formats.model_names import forms_of, without_date
 from normalizer.money.amounts import listed
+from normalizer.money.blank_rates import RateRow
 from normalizer.money.layers import Layer
 from normalizer.money.rate_sheet import COLUMNS, REQUIRED, read_rate_sheet
 from normalizer.money.rates import RATE_COLUMNS, STANDARD, fits
 from normalizer.views.text import csv_lines
 
-RateRow = dict[str, str]
 OWN = "your own rows"
 _UNKNOWN = "?"  # as a currency, it is a question to the user
 # Far more models than this is a damaged log, and its grid would stall the page.

@@ -10,14 +10,14 @@ from normalizer.errors import InputError
 from normalizer.findings import counted
 from normalizer.ledger.log import Log
 from normalizer.ledger.totals import Grain
-from normalizer.money.blank_rates import table_for
+from normalizer.money.blank_rates import RateRow, table_for
 from normalizer.money.period import KEYS
 from normalizer.money.statements.lines import Statement
 from normalizer.money.statements.load import load_statement, sku_sheet
 from normalizer.reading.files import Span
 from normalizer.views.page import price_files
 from normalizer.views.page.open_log import OpenLog
-from normalizer.views.page.rate_grid import Grid, RateRow
+from normalizer.views.page.rate_grid import Grid
 
 Role = Literal["log", "later", "statement", "skus"]
 Made = TypeVar("Made")
