@@ -49,7 +49,8 @@ def report_result(
 ) -> Result:
     found = report(totals, by, rates, period, by_bucket=False)
     pooled, others = Totals(found.pool, totals.duplicates), _ranked(found, layout)
-    alerts = alerts_of(totals, found, rates)
+    stated = stated_flags(found, rates)
+    alerts = alerts_of(totals, found, rates, stated)
 
     def document() -> Document:
         blocks: list[Block] = [_table(found, others, rates), Notices("", alerts)]
@@ -70,7 +71,7 @@ def report_result(
         return {
             "rows": _rows(found.rows, by),
             "total": _fields(found.total),
-            "findings": [*totals.flags, *_undated(found), *unpriced, *_stated(found, rates)],
+            "findings": [*totals.flags, *_undated(found), *unpriced, *stated],
             "currency": found.currency,
             "lines": totals.lines,
             "notes": found.notes,
@@ -100,13 +101,15 @@ def report_result(
     )
 
 
-def alerts_of(totals: Totals, found: Report, rates: Rates | None) -> list[Notice]:
+def alerts_of(
+    totals: Totals, found: Report, rates: Rates | None, stated: list[dict[str, Any]]
+) -> list[Notice]:
     """The log's own flags come first."""
-    stated = [Notice(one["level"], one["message"]) for one in _stated(found, rates)]
-    return log_notices(totals) + stated + _gaps(found, rates)
+    notices = [Notice(one["level"], one["message"]) for one in stated]
+    return log_notices(totals) + notices + _gaps(found, rates)
 
 
-def _stated(found: Report, rates: Rates | None) -> list[dict[str, Any]]:
+def stated_flags(found: Report, rates: Rates | None) -> list[dict[str, Any]]:
     return stated_findings(check_stated(found.pool, rates)) if rates else []
 
 

@@ -21,7 +21,14 @@ from normalizer.views.document import Bar, Notice, Table
 from normalizer.views.html import render
 from normalizer.views.notices import accounting, log_notices, scope
 from normalizer.views.page.controls import Controls
-from normalizer.views.report import SIZES, alerts_of, cache_lines, tokens_sentence, what_if_tables
+from normalizer.views.report import (
+    SIZES,
+    alerts_of,
+    cache_lines,
+    stated_flags,
+    tokens_sentence,
+    what_if_tables,
+)
 
 MOST_ROWS, MOST_REQUESTS, PLACES_ON_A_PAGE = 300, 50, 40
 
@@ -40,7 +47,8 @@ def overview(controls: Controls) -> Overview:
         totals = jobs.totals_of(controls.log, options)
         rates = jobs.rates_for(totals, options.rates)
         found = report(totals, options.by[:1], rates, options.period)
-        return Overview(totals, found, rates, options.period, alerts_of(totals, found, rates))
+        alerts = alerts_of(totals, found, rates, stated_flags(found, rates))
+        return Overview(totals, found, rates, options.period, alerts)
 
     return controls.made("overview", ("picked", "by", "then_by"), make)
 
