@@ -4,6 +4,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from normalizer.errors import InputError
 from normalizer.money.period import read_log_zone
 from normalizer.money.rate_files import read_layer
@@ -32,24 +34,31 @@ _FRESH = dict.fromkeys(
 ) | dict.fromkeys(("amount", "models", *_KEY_CONTROLS), "")
 
 
+class _Pending(Struct):
+    """Files on their way into a workspace."""
+
+    target: Workspace
+    unread: list[Loaded] = []
+    arrived: list[Loaded] = []
+    rate_files: list[Span] = []
+    problems: list[str] = []
+    doubts: list[str] = []
+    is_read: bool = False
+
+
 class Session:
     def __init__(self) -> None:
         self._own = self.workspace = Workspace()
         self._own_form = _FRESH  # what was typed, while the example is open
-        self._target = self._own
-        self._unread: list[Loaded] = []
-        self._arrived: list[Loaded] = []
-        self._rate_files: list[Span] = []
-        self._problems: list[str] = []
-        self._doubts: list[str] = []
-        self._is_read = False
+        self._pending = _Pending(self._own)
         self._memory = RateMemory()
 
     def drop(self, ask: Ask) -> Reply:
         """`value` says what the files are, if the user did."""
-        if self._target is not self._own:
+        if self._pending.target is not self._own:
             self._abandon()
-        has_log = "log" in self._own.logs or any(one.log for one in self._unread + self._arrived)
+        coming = self._pending.unread + self._pending.arrived
+        has_log = "log" in self._own.logs or any(one.log for one in coming)
         zone = read_log_zone(ask.form.get("log_zone", "").strip() or None)
         return self._take(
             self._own, sort_out(ask.folder, ask.value, beside_a_log=has_log, zone=zone)
@@ -60,11 +69,12 @@ class Session:
         zone = read_log_zone(ask.form.get("log_zone", "").strip() or None)
         if self.workspace.is_example:
             return Reply()
-        self._unread += [read_again(one, zone) for one in self._own.files if one.log]
+        self._pending.unread += [read_again(one, zone) for one in self._own.files if one.log]
         return self._take(self._own, {})
 
     def example(self, ask: Ask) -> Reply:
-        if self._target is self._own and (self._unread or self._arrived):
+        pending = self._pending
+        if pending.target is self._own and (pending.unread or pending.arrived):
             raise InputError("Your files are still being read. Wait, or cancel that first.")
         self._abandon()
         folder = tempfile.mkdtemp()
@@ -76,31 +86,33 @@ class Session:
         return self._opened(ask, self._own)
 
     def _take(self, target: Workspace, files: Dropped) -> Reply:
-        self._target, self._is_read = target, False
+        pending = self._pending
+        pending.target, pending.is_read = target, False
         for role in _ROLES:
-            present = target.files + self._arrived + self._unread
-            self._unread += entries_of(role, files.get(role, []), present, self._doubts)
-        self._rate_files += files.get("rates", ())
+            present = target.files + pending.arrived + pending.unread
+            pending.unread += entries_of(role, files.get(role, []), present, pending.doubts)
+        pending.rate_files += files.get("rates", ())
         return Reply({"files-problem": ""}, shows={"reading": True}, then="logs.step")
 
     def step(self, ask: Ask) -> Reply:
         """Nothing that is shown changes until the last step, which can no longer be cancelled."""
-        if self._is_read:
+        pending = self._pending
+        if pending.is_read:
             return self._commit(ask)
-        if not self._unread:
-            self._is_read = bool(
-                self._arrived or self._rate_files or self._problems or self._doubts
+        if not pending.unread:
+            pending.is_read = bool(
+                pending.arrived or pending.rate_files or pending.problems or pending.doubts
             )
-            return Reply(shows={"reading": False}, then="logs.step" if self._is_read else None)
-        entry, position = self._unread[0], None
+            return Reply(shows={"reading": False}, then="logs.step" if pending.is_read else None)
+        entry, position = pending.unread[0], None
         try:
             if not entry.log or (position := entry.log.read_on()) is None:
-                self._arrived.append(self._unread.pop(0))
+                pending.arrived.append(pending.unread.pop(0))
         except InputError as error:
-            self._problems.append(f"{self._unread.pop(0).name} is not added. {error}")
+            pending.problems.append(f"{pending.unread.pop(0).name} is not added. {error}")
         done, left = (
             sum(size for one in some for size, _ in one.starts.values())
-            for some in (self._arrived, self._unread)
+            for some in (pending.arrived, pending.unread)
         )
         return Reply(
             progress=min((done + (position or 0)) / (done + left or 1), 1), then="logs.step"
@@ -111,17 +123,12 @@ class Session:
         return Reply(shows={"reading": False}, say="Cancelled. Nothing of those files is shown.")
 
     def _abandon(self) -> None:
-        self._unread, self._arrived, self._rate_files, self._problems = [], [], [], []
-        self._target, self._is_read, self._doubts = self._own, False, []
+        self._pending = _Pending(self._own)
 
     def _commit(self, ask: Ask) -> Reply:
-        target, arrived, rate_files, problems = (
-            self._target,
-            self._arrived,
-            self._rate_files,
-            self._problems,
-        )
-        doubts = self._doubts
+        pending = self._pending
+        target, arrived = pending.target, pending.arrived
+        problems, doubts = pending.problems, pending.doubts
         self._abandon()
         problems += self._sync(ask)
         # There can be only one SKU mapping.
@@ -135,7 +142,7 @@ class Session:
         ]
         target.change([one for one in arrived if one not in stale], stale)
         kept, before = [], target.grid
-        for file in rate_files:
+        for file in pending.rate_files:
             try:
                 kept += self._take_rates(target, file)
             except InputError as error:
