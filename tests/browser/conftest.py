@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from selenium import webdriver
 from selenium.common.exceptions import NoSuchDriverException
 
+from tests.browser.using import LOG, PRICED, RATES, drop, emptied, verdict
 from tools import NODE_MODULES, browsers, server, site
 
 PATIENCE_SECONDS = 60
@@ -118,6 +119,18 @@ def shared(chromium, dist, tmp_path_factory):
         page.goto(host.url)
         page.wait_for_selector("html[data-self-test]", state="attached")
         yield page
+
+
+@pytest.fixture
+def empty(shared):
+    return emptied(shared)
+
+
+@pytest.fixture
+def opened(empty):
+    drop(empty, {"log.jsonl": LOG, "rates.csv": RATES})
+    verdict(empty).to_have_text(PRICED)
+    return empty
 
 
 @pytest.fixture

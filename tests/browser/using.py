@@ -22,6 +22,8 @@ LOG = (
 RATES = "model,input,cache_read,output,currency\ngpt-a,2,0.5,10,USD\ngpt-b,1,0.1,4,USD\n"
 UNPRICED = "3 requests: 10,000,000 tokens in, 3,000,000 out."
 PRICED = "$37.50 from Sep 1 to Sep 2, 2026, and search took 84% of it."
+ONE = line(3, "search", "other", 50, 0, 5)
+OF_ONE = "1 request: 50 tokens in, 5 out."
 STATEMENT = "date,amount\n2026-09-01,13.50\n2026-09-02,24.00\n"
 USAGE = '{"input_tokens": 731, "output_tokens": 7, "cache_read_input_tokens": 9}'
 KEPT_FOR_OFFLINE = """async () => {
