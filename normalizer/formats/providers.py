@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -95,7 +96,7 @@ _IMITATES = re.compile(r"compat|\blike\b")  # as in "openai-compatible", which i
 @lru_cache(maxsize=1024)
 def provider_named(name: str) -> str:
     """The provider that the most of its first words spell, or else the name in lower case."""
-    lower = name.strip().lower()
+    lower = normalize("NFKC", name).strip().lower()
     words = re.findall(r"[^\W_]+", lower)
     starts = ("".join(words[:count]) for count in range(min(len(words), 4), 0, -1))
     known = next((_SPELT[start] for start in starts if start in _SPELT), lower)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count, islice, repeat
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -59,7 +60,7 @@ class Sheet(Struct):
 
 
 def column_name(heading: str) -> str:
-    return re.sub(r"[\s-]+", "_", heading.strip().lower())
+    return re.sub(r"[\s-]+", "_", normalize("NFKC", heading).strip().lower())
 
 
 def read_sheet(lines: Iterable[str], name: str, is_header: Callable[[list[str]], bool]) -> Sheet:

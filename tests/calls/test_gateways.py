@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import json
+import re
 from decimal import Decimal
 
 import pytest
@@ -96,7 +97,8 @@ def test_the_rows_of_one_call_through_azure_count_once(write_log):
     rows = [outputs.azure(WHOLE), *(outputs.azure(NONE, SequenceNumber=n, **text) for n in (1, 2))]
     exported = table(*rows).replace("TimeGenerated", "TimeGenerated [UTC]")
     exported = exported.replace(outputs.at(0), '"9/21/2026, 12:00:00.250 PM"')
-    for path in (write_log(*rows), write_log(exported, name="query_data.csv")):
+    in_words = write_log(re.sub("(?<=[a-z])(?=[A-Z])", " ", exported), name="words.csv")
+    for path in (write_log(*rows), write_log(exported, name="query_data.csv"), in_words):
         [record] = read(path)
         assert (record.buckets, record.provider, record.model) == (UNCACHED, "azure", "gpt-5")
         assert (record.timestamp.day, record.timestamp.hour) == (21, 12)
@@ -137,6 +139,17 @@ def test_cursors_rows_by_who_bills_them(write_log, tmp_path):
         (UNSPLIT, "openai", None, True),
     ]
     assert codes(tmp_path) == set()
+
+
+def test_headings_with_full_width_brackets(write_log):
+    exported = table(cursor(0)).translate({ord("("): 0xFF08, ord(")"): 0xFF09})
+    assert [record.buckets for record in read(write_log(exported, name="a.csv"))] == [UNSPLIT]
+
+
+def test_a_provider_is_one_in_either_unicode_form(write_log):
+    names = "caf\u00e9", "cafe\u0301"
+    rows = (outputs.helicone(WHOLE, n) | {"provider": name} for n, name in enumerate(names))
+    assert [record.provider for record in read(write_log(*rows))] == ["caf\u00e9"] * 2
 
 
 def test_cursors_total_checks_its_columns(write_log):

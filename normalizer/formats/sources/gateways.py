@@ -166,6 +166,7 @@ def _azure(*columns: str) -> tuple[Line, ...]:
     )
 
 
+_IDS_IN_WORDS = ("request_id", "correlation_id", "sequence_number", "model_name", "deployment_name")
 _IDS = ("RequestId", "CorrelationId", "SequenceNumber", "ModelName", "DeploymentName")
 
 AZURE = Source(
@@ -175,17 +176,24 @@ AZURE = Source(
     signs=(
         "CorrelationId SequenceNumber PromptTokens",
         "CorrelationId TimeGenerated PromptTokens",
+        "correlation_id sequence_number deployment_name prompt_tokens",
         *(
             f"correlationid {column} promptTokens"
             for column in ("sequencenumber", "timegenerated", "timegenerated_[utc]")
         ),
     ),
     owns_files=False,
-    facts={"provider": "=azure", "time": "TimeGenerated|timegenerated_[utc]|timegenerated"},
-    tags="DeploymentName deploymentname ApimSubscriptionId apimsubscriptionid",
+    facts={
+        "provider": "=azure",
+        "time": "TimeGenerated|timegenerated_[utc]|timegenerated"
+        "|time_generated_[utc]|time_generated",
+    },
+    tags="DeploymentName deploymentname deployment_name ApimSubscriptionId apimsubscriptionid "
+    "apim_subscription_id",
     lines=(
         *_azure(*_IDS, "PromptTokens", "CompletionTokens", "TotalTokens"),
         # As the headings of a CSV arrive.
         *_azure(*map(str.lower, _IDS), "promptTokens", "completionTokens", "totalTokens"),
+        *_azure(*_IDS_IN_WORDS, "prompt_tokens", "completion_tokens", "total_tokens"),
     ),
 )
